@@ -70,11 +70,11 @@ std::vector<ModelRef> models_in(const std::filesystem::path& file) {
 
 std::set<std::string> loaded_fingerprints() {
   std::set<std::string> all = cpp::loaded_fingerprints();
-  all.insert(c::loaded_fingerprints().begin(), c::loaded_fingerprints().end());
+  all.merge(c::loaded_fingerprints());
   return all;
 }
 
-bool has_loaded_c() { return !c::loaded_fingerprints().empty(); }
+bool has_loaded_c() { return c::has_loaded(); }
 
 const std::set<std::string>& files_left_out() { return cpp::files_left_out(); }
 

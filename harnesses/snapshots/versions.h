@@ -6,14 +6,6 @@
 #define TransamVariables ShmemVariableCache
 #endif
 
-/* The real one uses vector instructions. */
-#if PG_VERSION_NUM >= 160000
-bool LC_STAND_IN(pg_lfind32)(uint32 key, const uint32* values, uint32 count) {
-  while (count > 0 && values[count - 1] != key) count--;
-  return count > 0;
-}
-#endif
-
 static void make_transaction_memory(void) {
 #if PG_VERSION_NUM >= 190000
   set_up_shared_memory(&VarsupShmemCallbacks);

@@ -36,8 +36,7 @@ class Harnesses(EndToEnd):
         self.lockcheck("s.json", "--set", "processes=2")
 
     def test_an_edit_is_checked_and_the_tree_is_only_read(self) -> None:
-        tree = self.folder / "tree"
-        shutil.copytree(TREE, tree, symlinks=True, ignore=shutil.ignore_patterns("doc", "contrib", "test", "po"))
+        tree = self.copy_of_tree()
         source = tree / "src/backend/storage/lmgr/lwlock.c"
         # No waiter is ever woken.
         source.write_text(source.read_text().replace("PGSemaphoreUnlock(", "(void) ("))
@@ -46,6 +45,20 @@ class Harnesses(EndToEnd):
         self.assertEqual(result["kinds"], ["lost-wakeup"])
         self.assertIn("src/backend/storage/lmgr/lwlock.c", json.dumps(result["trace"]))
         self.assertEqual(self.snapshot(tree), before)
+
+    def test_a_checkpoint_is_refused_after_an_edit_to_a_file_that_is_compiled_late(self) -> None:
+        tree = self.copy_of_tree()
+        words = (HARNESSES / "latches/quick.json", "--postgres", tree, "--checkpoint", "saved")
+        self.lockcheck(*words)
+        self.lockcheck(*words)
+        with (tree / "src/backend/utils/init/globals.c").open("a") as source:
+            source.write("int added;\n")
+        self.assertIn("saved", self.lockcheck(*words, code=2).stderr)
+
+    def copy_of_tree(self) -> Path:
+        tree = self.folder / "tree"
+        shutil.copytree(TREE, tree, symlinks=True, ignore=shutil.ignore_patterns("doc", "contrib", "test", "po"))
+        return tree
 
     @staticmethod
     def snapshot(tree: Path) -> dict[Path, int]:

@@ -17,7 +17,9 @@ void use_tree(const std::filesystem::path& root);
 // A file is loaded once. Throws InputError or ModelError.
 ModelRef load(const std::filesystem::path& file);
 
-// The name and a hash of each harness that has been loaded.
-const std::set<std::string>& loaded_fingerprints();
+bool has_loaded();
+
+// The name of each harness that has been loaded, and a hash of it and of its tree.
+std::set<std::string> loaded_fingerprints();
 
 }  // namespace lockcheck::c

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 struct Harnesses {
   fs::path tree;
   std::map<fs::path, ModelRef> by_file;
-  std::set<std::string> fingerprints;
+  std::vector<std::function<std::string()>> fingerprints;
 };
 
 Harnesses& harnesses() {
@@ -60,10 +60,17 @@ ModelRef load(const fs::path& file) {
   if (loaded.model.name.empty()) loaded.model.name = real.stem();
   loaded.model.file = real;
   loaded.model.is_real_code = true;
-  harnesses().fingerprints.insert(fmt::format("{} {}", loaded.model.name, loaded.fingerprint));
+  harnesses().fingerprints.emplace_back(
+      [name = loaded.model.name, hash = loaded.fingerprint] { return name + " " + hash(); });
   return known = std::make_shared<const Model>(std::move(loaded.model));
 }
 
-const std::set<std::string>& loaded_fingerprints() { return harnesses().fingerprints; }
+bool has_loaded() { return !harnesses().fingerprints.empty(); }
+
+std::set<std::string> loaded_fingerprints() {
+  std::set<std::string> all;
+  for (const auto& each : harnesses().fingerprints) all.insert(each());
+  return all;
+}
 
 }  // namespace lockcheck::c

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "sources/common/model.h"
@@ -10,7 +11,7 @@ namespace lockcheck::c {
 
 struct Loaded {
   Model model;
-  std::string fingerprint;  // of the harness, as compiled
+  std::function<std::string()> fingerprint;  // of the harness and of the tree. It is slow
 };
 
 // `tree` may be empty. Throws InputError or ModelError.

@@ -11,5 +11,6 @@
 #include "stand_ins/memory.h"
 #include "stand_ins/processes.h"
 #include "stand_ins/statistics.h"
+#include "stand_ins/vectors.h"
 
 #endif

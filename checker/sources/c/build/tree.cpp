@@ -6,6 +6,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 #include "support/input_error.h"
@@ -54,6 +55,25 @@ std::vector<fs::path> Tree::files_that_may_define(const std::string& name) {
     if (std::ranges::count(files, files_[each.file]) == 0) files.push_back(files_[each.file]);
   }
   return files;
+}
+
+const std::string& Tree::fingerprint() {
+  if (root_.empty() || !fingerprint_.empty()) return fingerprint_;
+  std::set<fs::path> files;
+  const auto add_files = [&](const fs::path& folder) {
+    std::error_code ignored;
+    for (const fs::path& file : fs::recursive_directory_iterator(folder, ignored)) {
+      if (file.extension() == ".c" || file.extension() == ".h") files.insert(file);
+    }
+  };
+  for (const std::string& folder : folders_) add_files(root_ / folder);
+  for (const std::string& flag : flags_) {
+    if (flag.starts_with("-I" + root_.string() + "/")) add_files(flag.substr(2));
+  }
+  CacheKey key;
+  for (const fs::path& file : files)
+    key.add(file.lexically_relative(root_).string()).add_file(file);
+  return fingerprint_ = key.name();
 }
 
 void Tree::index_files() {

@@ -28,6 +28,9 @@ class Tree {
   // The files that seem to define this name, the likeliest first. Only compiling one can tell.
   std::vector<std::filesystem::path> files_that_may_define(const std::string& name);
 
+  // A hash of every file that a run could come to compile.
+  const std::string& fingerprint();
+
  private:
   // The likeliest to be a definition comes first.
   enum class Form : std::uint8_t { first_on_line, after_type, in_macro };
@@ -43,6 +46,7 @@ class Tree {
 
   std::filesystem::path root_;
   std::string version_;
+  std::string fingerprint_;
   std::vector<std::string> flags_;
   std::vector<std::string> folders_;
   std::vector<std::string> left_out_;

@@ -45,7 +45,6 @@ Linker::Linker(const fs::path& harness, Processor processor, Tree& tree, const C
               {tree.root(), ""},
               {harness.parent_path(), ""}};
   add_unit(harness);
-  fingerprint_ = CacheKey().add_file(clang_.compile(harness)).name();
   add_unit(include / "lockcheck/detail/libc.c");
   for (llvm::Function& each : *units_.front()) {
     llvm::StringRef name = each.getName();
@@ -57,6 +56,8 @@ Linker::Linker(const fs::path& harness, Processor processor, Tree& tree, const C
 }
 
 Linker::~Linker() = default;
+
+fs::path Linker::compiled_harness() { return clang_.compile(units_.front()->getSourceFileName()); }
 
 void Linker::add_unit(const fs::path& file) {
   const auto is_it = [&](const auto& unit) { return unit->getSourceFileName() == file; };

@@ -67,7 +67,7 @@ class Linker {
 
   [[nodiscard]] Processor processor() const { return processor_; }
   [[nodiscard]] const Tree& tree() const { return tree_; }
-  [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
+  [[nodiscard]] std::filesystem::path compiled_harness();
 
   Symbol* find(ObjectId id) const { return by_id_.lookup(id); }
   Symbol& named(const std::string& name, bool is_function);
@@ -101,7 +101,6 @@ class Linker {
   Tree& tree_;
   std::vector<std::pair<std::filesystem::path, std::string>> folders_;  // and their names in traces
   Clang clang_;
-  std::string fingerprint_;
   std::vector<std::string> own_arounds_;
 
   std::unique_ptr<llvm::LLVMContext> context_;

@@ -4,15 +4,10 @@
 
 #include <bit>
 
-#include "sources/c/run/builtins.h"
+#include "sources/common/lock_word.h"
 
 namespace lockcheck::c {
 namespace {
-
-std::string show_lock(Value word) {
-  if (word == 0) return "free";
-  return word == kLockedExclusively ? "held" : fmt::format("shared by {}", word);
-}
 
 ValueParts parts_of(const std::vector<NamedBits>& all, Value word) {
   ValueParts parts;
@@ -60,7 +55,7 @@ Locations::Locations(const World& world, const Sharing& sharing, const Likeness&
     layout_.locations.push_back({.name = layout_.locks.back(),
                                  .storage = Storage::sync,
                                  .width = 1,
-                                 .show = show_lock,
+                                 .show = show_lock_word,
                                  .lock = lock.id});
   }
 

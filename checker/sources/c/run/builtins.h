@@ -7,11 +7,9 @@
 #include <string>
 
 #include "sources/c/run/interpreter.h"
+#include "sources/common/lock_word.h"
 
 namespace lockcheck::c {
-
-// A built-in lock's value is the number of its shared holders, or this.
-inline constexpr Value kLockedExclusively = 0xFF;
 
 // One call of one.
 class Builtins {

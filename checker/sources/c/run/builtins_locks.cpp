@@ -36,13 +36,13 @@ Builtins::Result Builtins::acquire(Hold hold, bool waits) {
         .op = {.kind = OpKind::update, .order = Order::acquire, .role = role, .may_block = waits},
         .via = Via::lock,
         .action = action,
-        .blocks_on = hold.exclusive ? 0 : kLockedExclusively,
+        .blocks_on = hold.exclusive ? 0 : kHeldExclusively,
         .unless = hold.exclusive};
     const auto take = [&](Value word) -> Result {
-      got = hold.exclusive ? word == 0 : word != kLockedExclusively;
+      got = hold.exclusive ? word == 0 : word != kHeldExclusively;
       if (!got) return waits ? std::nullopt : Result(word);
-      if (word + 1 == kLockedExclusively) in_.refuse("a lock has too many shared holds");
-      return hold.exclusive ? kLockedExclusively : word + 1;
+      if (word + 1 == kHeldExclusively) in_.refuse("a lock has too many shared holds");
+      return hold.exclusive ? kHeldExclusively : word + 1;
     };
     if (!in_.update(hold.lock, 1, request, take)) return std::nullopt;
   }

@@ -182,7 +182,7 @@ Symbol& Interpreter::instead_of(Symbol& function, bool from_outside) {
     return *function.around;
   }
   if (function.stand_in == nullptr || world_.real.contains(function.name)) return function;
-  world_.stand_ins_run[&function] = true;
+  world_.stand_ins_run.insert(&function);
   return *function.stand_in;
 }
 

@@ -1,6 +1,8 @@
 // What a harness declares, and what its set-up leaves behind. Neither changes once processes run.
 #pragma once
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <map>
 #include <set>
 #include <string>
@@ -86,7 +88,7 @@ struct World {
 
   // All that runs add to.
   std::set<std::string> arounds_run{};
-  llvm::DenseMap<const Symbol*, bool> stand_ins_run{};
+  llvm::DenseSet<const Symbol*> stand_ins_run{};
 };
 
 }  // namespace lockcheck::c

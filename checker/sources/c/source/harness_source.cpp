@@ -166,7 +166,7 @@ void HarnessSource::revise(const std::string& lessons) {
     sharing_.load(in);
     liveness_.load(in);
   }
-  is_outdated_ = true;
+  is_outdated_ = true;  // until the layout fits, in case a limit cuts the warm-up short
   if (inferences_.warm_up) {
     warm_up(*world_, sharing_, liveness_, revisions_,
             kFirstWarmUp << std::min(revisions_, kMostDoublings), *this);
@@ -266,7 +266,7 @@ std::vector<std::string> HarnessSource::assumed_by_runs() const {
     return values;
   };
   std::set<std::string> replaced;
-  for (const auto& [symbol, ran] : world_->stand_ins_run) replaced.insert(symbol->name);
+  for (const Symbol* symbol : world_->stand_ins_run) replaced.insert(symbol->name);
   if (!replaced.empty())
     all.push_back(fmt::format("stand-ins can take the place of {}", fmt::join(replaced, ", ")));
   std::ranges::copy(values_of(world_->racy), std::back_inserter(all));

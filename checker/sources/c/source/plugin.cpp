@@ -53,7 +53,12 @@ extern "C" [[gnu::visibility("default")]] void lockcheck_load_harness(const fs::
 
   Linker& linker = harness->linker_for(Processor::aarch64);
   harness->model = declarations_of(linker);
-  loaded.fingerprint = linker.fingerprint();
+  loaded.fingerprint = [harness, &linker] {
+    return CacheKey()
+        .add_file(linker.compiled_harness())
+        .add(harness->workspace->tree.fingerprint())
+        .name();
+  };
   loaded.model = harness->model;
   loaded.model.instantiate = [harness](const Parameters& given, const Target& target) {
     Linker& own = harness->linker_for(processor_for(target.memory_model));

@@ -1,12 +1,12 @@
 #include "sources/cpp/cpp.h"
 
-#include <cxxabi.h>
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <link.h>
 #include <xxhash.h>
 
 #include <algorithm>
+#include <boost/core/demangle.hpp>
 #include <cstdlib>
 #include <map>
 #include <memory>
@@ -50,10 +50,8 @@ std::string explained(const std::string& loader_error) {
   const std::size_t at = loader_error.find(kUndefined);
   if (at == std::string::npos) return "cannot be loaded: " + loader_error;
   const char* symbol = loader_error.c_str() + at + kUndefined.size();
-  const std::unique_ptr<char, decltype(&std::free)> plain(
-      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), &std::free);
   return fmt::format("it uses {}, which nothing defines. What x.h declares must be in x.cpp",
-                     plain ? plain.get() : symbol);
+                     boost::core::demangle(symbol));
 }
 
 void find_statics(const fs::path& library, LoadedCode& code) {

@@ -16,11 +16,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "narrow values fill a word's low bytes");
 
-std::string show_lock_word(Value word) {
-  if (word == 0) return "free";
-  return word == kHeldExclusively ? "held" : fmt::format("shared by {}", word);
-}
-
 template <class Items, class NameOf>
 void expect_distinct(const Items& items, std::string_view what, NameOf name_of) {
   std::set<std::string_view> seen;

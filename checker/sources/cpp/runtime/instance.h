@@ -11,6 +11,7 @@
 #include <atomic>
 #include "lockcheck/model.h"
 #include "program/source.h"
+#include "sources/common/lock_word.h"
 #include "sources/cpp/runtime/fiber.h"
 #include "sources/cpp/runtime/history.h"
 #include "sources/cpp/runtime/unchanging.h"
@@ -25,9 +26,6 @@ struct LockInfo {
   core::LockKind kind = core::LockKind::modelled;
   LocationId location = 0;  // of a built-in lock
 };
-
-// A built-in lock's word is this while it is held exclusively, and else counts its readers.
-inline constexpr Value kHeldExclusively = 0xFF;
 
 class Instance final : public Source, public Setup {
  public:
