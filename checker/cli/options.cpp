@@ -126,8 +126,11 @@ Option only_if(Option option, std::function<bool()> applies, std::string reason)
 
 std::vector<Option> engine_options(SearchSettings& settings) {
   SearchOptions& options = settings.options;
-  options.jobs = usable_cores();
-  options.max_bytes = default_memory_limit();
+  // Several commands have these options, and each answer takes a dozen files to find.
+  static const unsigned kCores = usable_cores();
+  static const auto kMemoryLimit = default_memory_limit();
+  options.jobs = kCores;
+  options.max_bytes = kMemoryLimit;
   const auto take_engine = [&settings](const std::string& name) {
     settings.engine =
         static_cast<Engine>(std::ranges::find(kEngineNames, name) - kEngineNames.begin());
@@ -140,6 +143,16 @@ std::vector<Option> engine_options(SearchSettings& settings) {
                   true};
   no_infer.known_after_run = true;
   for (const auto& [name, is_on] : kInferences) no_infer.choices.emplace_back(name);
+  Option no_reduction{"--no-reduction", "WHAT", "Turn one reduction off; may be repeated",
+                      [&options](const std::string& name) {
+                        for (const auto& [each, is_on] : kReductions)
+                          options.reductions.*is_on &= each != name;
+                      },
+                      true};
+  for (const auto& [name, is_on] : kReductions) no_reduction.choices.emplace_back(name);
+  const auto may_use_states = [&settings] {
+    return settings.engine == Engine::automatic || settings.engine == Engine::states;
+  };
   return {
       {.name = "--engine",
        .value = "NAME",
@@ -154,6 +167,7 @@ std::vector<Option> engine_options(SearchSettings& settings) {
           [&settings] { return settings.engine == Engine::random; }, "it is for --engine random"),
       {"--no-reduce", "", "Turn every reduction off",
        [&options](const std::string&) { options.reduce = false; }},
+      only_if(no_reduction, may_use_states, "it is for the states engine"),
       only_if(no_infer, has_loaded_c, "it is for a harness in C"),
       {"--max-time", "SECONDS", "Cut each search after this long",
        [&settings](const std::string& typed) { settings.max_seconds = seconds_in(typed); }},

@@ -1,6 +1,8 @@
 // What every engine is asked, and what it answers.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -10,7 +12,6 @@
 #include <string_view>
 #include <vector>
 
-#include <algorithm>
 #include "program/counterexample.h"
 #include "program/limits.h"
 #include "program/source.h"
@@ -117,10 +118,25 @@ struct TestKnobs {
   // With fewer, code that trusts a hash is caught.
   unsigned hash_bits = 64;
 
+  // Once products show a violation, how many states are searched for the shortest trace of all.
+  std::uint64_t most_states_for_trace = 1'000'000;
+
+  // See verdict/graphs_trial.h.
+  std::uint64_t transitions_before_trial = 4096;
+
   // Of `random`: how many runs it makes if there is no deadline, and the steps in each.
   std::uint64_t most_runs = 1 << 18;
   std::size_t longest_run = 20'000;
 };
+
+// The reductions of `states` that can be turned off one by one.
+struct Reductions {
+  bool node_sets = true;  // see states/products/product_search.h
+  bool covering = true;   // see states/store/uncovered_states.h
+};
+
+inline constexpr std::array<std::pair<std::string_view, bool Reductions::*>, 2> kReductions = {
+    {{"node-sets", &Reductions::node_sets}, {"covering", &Reductions::covering}}};
 
 struct SearchOptions : Budget {
   MemoryModel memory_model = MemoryModel::sc;
@@ -143,6 +159,8 @@ struct SearchOptions : Budget {
   std::function<bool(const Counterexample&)> confirm;
 
   TestKnobs for_tests;
+  Reductions reductions;
+  std::optional<std::uint64_t> most_steps;  // of `graphs`, which then needs one job
 
   // Whether its progress is saved or shared. Starting again with a better guess would then lose it.
   [[nodiscard]] bool is_long() const { return checkpoint != nullptr || cluster != nullptr; }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <span>
 #include <vector>
 
 #include "memory/renaming.h"
@@ -29,20 +30,23 @@ class Cells {
       places_.push_back({static_cast<std::uint32_t>(size_), location.width});
       size_ += location.width;
     }
-    initial_.resize(size_ + 1);  // never empty, so that data() is never null
+    initial_.resize(size_ + sizeof(Value));  // so that a whole Value can be read anywhere
     for (LocationId id = 0; id < places_.size(); ++id)
       set(initial_, id, layout.locations[id].initial);
   }
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] const Image& initial() const { return initial_; }
+  [[nodiscard]] std::size_t offset(LocationId location) const { return places_[location].offset; }
+  [[nodiscard]] std::span<const std::byte> bytes(const Image& image) const {
+    return {image.data(), size_};
+  }
 
   [[nodiscard]] Value get(const Image& image, LocationId location) const {
     const auto [offset, width] = places_[location];
-    const std::byte* at = &image[offset];
-    if (width == 1) return read<std::uint8_t>(at);
-    if (width == 4) return read<std::uint32_t>(at);
-    return width == 2 ? read<std::uint16_t>(at) : read<Value>(at);
+    Value value = 0;
+    std::memcpy(&value, &image[offset], sizeof value);
+    return value & (~Value{0} >> (64 - 8 * width));
   }
 
   void set(Image& image, LocationId location, Value value) const {
@@ -71,13 +75,6 @@ class Cells {
     std::uint32_t offset;
     std::uint32_t width;
   };
-
-  template <class T>
-  static T read(const std::byte* at) {
-    T value{};
-    std::memcpy(&value, at, sizeof(T));
-    return value;
-  }
 
   std::vector<Place> places_;
   std::size_t size_ = 0;

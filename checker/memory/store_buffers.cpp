@@ -1,8 +1,8 @@
 #include "memory/store_buffers.h"
 
 #include <algorithm>
-
 #include <utility>
+
 #include "support/varint.h"
 
 namespace lockcheck {

@@ -95,8 +95,7 @@ void ViewMemory::choices(const State& state, ThreadId thread, const Op& op,
       // A store goes into a stale set as a whole.
       if (op.kind == OpKind::store && std::exchange(stamp_taken, write.stamp) == write.stamp)
         continue;
-    } else if (options_.skip_covered &&
-               covered(state, slot, oldest, &state.lanes[current(thread)])) {
+    } else if (options_.skip_covered && covered(state, thread, slot, oldest)) {
       continue;
     }
     out.push_back(
@@ -118,17 +117,23 @@ void ViewMemory::choices(const State& state, ThreadId thread, const Op& op,
 //
 // Off with --no-reduce. Guarded by "of two stale writes of one value, a reader may take the one
 // that releases less" (tests/oracle).
-bool ViewMemory::covered(const State& state, std::size_t slot, std::size_t oldest,
-                         const Lane* known) {
-  const Write& write = state.writes[slot];
+bool ViewMemory::covered(const State& state, ThreadId thread, std::size_t slot,
+                         std::size_t oldest) {
   for (std::size_t older = oldest; older < slot; ++older) {
-    if (state.writes[older].value != write.value) continue;
-    shape_.copy(scratch_.data(), known);
-    shape_.join(scratch_.data(), &state.lanes[write.view]);
-    ViewShape::bytes_of(scratch_.data())[write.column] = write.stamp;
-    if (shape_.within(&state.lanes[state.writes[older].view], scratch_.data())) return true;
+    if (state.writes[older].value == state.writes[slot].value &&
+        tells_no_more(state, thread, older, slot))
+      return true;
   }
   return false;
+}
+
+bool ViewMemory::tells_no_more(const State& state, ThreadId thread, std::size_t older,
+                               std::size_t slot) {
+  const Write& write = state.writes[slot];
+  shape_.copy(scratch_.data(), &state.lanes[current(thread)]);
+  shape_.join(scratch_.data(), &state.lanes[write.view]);
+  ViewShape::bytes_of(scratch_.data())[write.column] = write.stamp;
+  return shape_.within(&state.lanes[state.writes[older].view], scratch_.data());
 }
 
 // Which operations may be fused (see engines/states/machine.cpp). A fence below seq_cst changes

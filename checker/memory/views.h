@@ -57,12 +57,34 @@ class ViewMemory {
     bool overflowed = false;
   };
 
+  // What another reader of the encoding needs. See views_codec.cpp.
+  struct Format {
+    std::size_t threads;
+    std::size_t columns;
+    std::size_t cells;
+    std::size_t fixed_views;
+    ViewShape shape;
+  };
+  static constexpr std::size_t kViewsPerThread = 3;
+
+  // A write's header byte: its gap, and how it relates to the next write.
+  static constexpr unsigned kGapMask = 3;
+  static constexpr unsigned kEndsStamp = 4;
+  static constexpr unsigned kEndsColumn = 8;
+
   ViewMemory(const Layout& layout, MemoryOptions options);
+
+  [[nodiscard]] Format format() const {
+    return {threads_, columns_.size(), cell_count_, fixed_lanes_ / shape_.lanes(), shape_};
+  }
 
   [[nodiscard]] State initial() const;
   void choices(const State& state, ThreadId thread, const Op& op, std::vector<Choice>& out);
   void apply(State& state, ThreadId thread, const Op& op, Choice choice, Value written) const;
   [[nodiscard]] Mover mover(const State& state, ThreadId thread, const Op& op) const;
+
+  // Whether the thread would know no more after reading the write at `older` than that at `slot`.
+  bool tells_no_more(const State& state, ThreadId thread, std::size_t older, std::size_t slot);
 
   static bool buffered(const State&, ThreadId) { return false; }
   static void flush(State&, ThreadId) {}
@@ -97,7 +119,9 @@ class ViewMemory {
 
   // A thread knows `current`, will know `acquirable` after an acquire fence, and has `released`
   // for its relaxed writes to carry.
-  [[nodiscard]] std::size_t current(ThreadId thread) const { return shape_.lanes() * 3 * thread; }
+  [[nodiscard]] std::size_t current(ThreadId thread) const {
+    return shape_.lanes() * kViewsPerThread * thread;
+  }
   [[nodiscard]] std::size_t acquirable(ThreadId thread) const {
     return current(thread) + shape_.lanes();
   }
@@ -120,7 +144,7 @@ class ViewMemory {
   }
 
   // views.cpp: the rules.
-  bool covered(const State& state, std::size_t slot, std::size_t oldest, const Lane* known);
+  bool covered(const State& state, ThreadId thread, std::size_t slot, std::size_t oldest);
   void fence(State& state, ThreadId thread, Order order) const;
   void learn(State& state, ThreadId thread, std::size_t view, Order order) const;
   void advance(State& state, ThreadId thread, std::uint32_t column, Stamp to) const;

@@ -9,11 +9,6 @@
 namespace lockcheck {
 namespace {
 
-// A write's header byte: its gap, and how it relates to the next write.
-constexpr unsigned kGapMask = 3;
-constexpr unsigned kEndsStamp = 4;
-constexpr unsigned kEndsColumn = 8;
-
 // Bit i says that byte i is not 0.
 unsigned nonzero_bytes(Lane lane) {
   using Halves [[gnu::vector_size(16)]] = std::uint64_t;

@@ -6,6 +6,7 @@
 #include <array>
 
 #include <cassert>
+
 #include "memory/views.h"
 
 namespace lockcheck {
@@ -122,10 +123,13 @@ void ViewMemory::raise_to_readers(State& state, Standing standing) {
   for (std::size_t at = 0; at + 1 < state.writes.size(); ++at) {
     const Write& write = state.writes[at];
     if (state.writes[at + 1].column != write.column) continue;
-    bool anyone = false;
-    for (ThreadId thread = 0; thread < threads_; ++thread) {
-      if (standing[thread]->op.ended() ||
-          stamp(state, current(thread), write.column) > write.stamp) {
+    // The readers of a stamp are those of the stamp before it, and those whose views point at it.
+    const bool is_oldest = at == 0 || state.writes[at - 1].column != write.column;
+    bool anyone = !is_oldest;
+    const bool is_new_stamp = is_oldest || state.writes[at - 1].stamp != write.stamp;
+    for (ThreadId thread = 0; is_new_stamp && thread < threads_; ++thread) {
+      if (stamp(state, current(thread), write.column) != write.stamp ||
+          standing[thread]->op.ended()) {
         continue;
       }
       if (std::exchange(anyone, true)) {

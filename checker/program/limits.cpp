@@ -14,6 +14,16 @@ constexpr std::uint64_t kLeastSpareBytes = std::uint64_t{16} << 20U;
 
 }  // namespace
 
+void Budget::check_time() const {
+  if (deadline && std::chrono::steady_clock::now() >= *deadline) throw LimitReached(kOutOfTime);
+}
+
+void Budget::check(std::uint64_t bytes_needed) const {
+  check_time();
+  if (interrupted && interrupted()) throw LimitReached(kInterrupted);
+  if (max_bytes && bytes_needed > *max_bytes) throw LimitReached(kOutOfMemory);
+}
+
 Limits::Limits(Source& source, Budget budget)
     : source_(source),
       outer_(std::exchange(source.limits_, this)),

@@ -26,6 +26,10 @@ struct Budget {
   std::optional<std::chrono::steady_clock::time_point> deadline;
   std::optional<std::uint64_t> max_bytes;
   std::function<bool()> interrupted;  // asked often, on any OS thread; true cuts the search
+
+  // Each throws LimitReached.
+  void check_time() const;
+  void check(std::uint64_t bytes_needed) const;
 };
 
 // While one lives, Source::heed_limits() throws LimitReached once the budget is well past. An

@@ -20,6 +20,7 @@ struct Edge {
   const Node* next = nullptr;  // the same node if effect.blocked
   const Node* from = nullptr;  // null for a thread's start
   mutable std::atomic<bool> taken = false;
+  bool on_first_history = false;  // it was learned by a run that had come the way of learned_by
   Effect effect;
 
   // An engine calls this when the step really happens. Paths and measures count only then.

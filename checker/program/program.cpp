@@ -79,8 +79,10 @@ const Edge& Program::learn(const Node& node, Value result) {
   std::unique_lock lock(mutex_);
   if (const Edge* known = node.edges.find(result)) return *known;
   std::unique_ptr<ThreadRun> run;
+  bool on_first_history = true;
   if (const auto parked = std::ranges::find(parked_, &node, &Parked::at); parked != parked_.end()) {
     run = std::move(parked->run);
+    on_first_history = parked->on_first_history;
     parked_.erase(parked);
   }
 
@@ -91,14 +93,16 @@ const Edge& Program::learn(const Node& node, Value result) {
   if (parallel_) lock.lock();
 
   if (const Edge* known = node.edges.find(result)) return *known;
-  const Edge& edge = record(&node, result, *run, node.thread);
+  Edge& edge = record(&node, result, *run, node.thread);
+  edge.on_first_history = on_first_history;
   node.edges.add(&edge);
-  parked_.push_front({std::move(run), edge.next});
+  parked_.push_front(
+      {std::move(run), edge.next, on_first_history && edge.next->learned_by == &edge});
   if (parked_.size() > kMostParked) parked_.pop_back();
   return edge;
 }
 
-const Edge& Program::record(const Node* from, Value result, const ThreadRun& run, ThreadId thread) {
+Edge& Program::record(const Node* from, Value result, const ThreadRun& run, ThreadId thread) {
   check_guesses(run, thread);
   std::vector<Value> identity = run.identity();
   identity.reserve(identity.size() + 1);
@@ -154,13 +158,14 @@ std::unique_ptr<ThreadRun> Program::replay_to(const Node& node) {
   }
   std::unique_ptr<ThreadRun> run = source_.start(node.thread);
   expect_at(*run, *first);
-  std::for_each(history.rbegin(), history.rend(), [&](const Edge* edge) { follow(*run, *edge); });
+  std::for_each(history.rbegin(), history.rend(),
+                [&](const Edge* edge) { follow(*run, *edge, edge->on_first_history); });
   return run;
 }
 
-void Program::follow(ThreadRun& run, const Edge& edge) const {
+void Program::follow(ThreadRun& run, const Edge& edge, bool is_repeat) const {
   heed_limits();
-  run.advance(edge.result);
+  is_repeat ? run.repeat(edge.result) : run.advance(edge.result);
   expect_at(run, *edge.next);
   if (run.effect() != edge.effect) {
     throw_diverged(source_, edge.next->thread, run.position(), run.position());

@@ -101,6 +101,7 @@ class Program {
   struct Parked {
     std::unique_ptr<ThreadRun> run;
     const Node* at = nullptr;
+    bool on_first_history = false;
   };
   class Identities;
 
@@ -115,11 +116,11 @@ class Program {
   }
 
   const Edge& learn(const Node& node, Value result);
-  const Edge& record(const Node* from, Value result, const ThreadRun& run, ThreadId thread);
+  Edge& record(const Node* from, Value result, const ThreadRun& run, ThreadId thread);
   void check_guesses(const ThreadRun& run, ThreadId thread) const;
   Node& add_node(const ThreadRun& run, ThreadId thread);
   std::unique_ptr<ThreadRun> replay_to(const Node& node);
-  void follow(ThreadRun& run, const Edge& edge) const;
+  void follow(ThreadRun& run, const Edge& edge, bool is_repeat = false) const;
   void expect_at(const ThreadRun& run, const Node& node) const;
   void audit_beyond(const Edge& merge, std::size_t attempt);
 

@@ -119,6 +119,9 @@ class ThreadRun {
 
   // Completes op() with `result` and runs to the next operation. Throws ModelError.
   virtual void advance(Value result) = 0;
+
+  // The same, for a step that a run with this very history has made, and been checked in, before.
+  virtual void repeat(Value result) { advance(result); }
 };
 
 enum class Moment : std::uint8_t {

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <new>
 #include <utility>
+
 #include "program/limits.h"
 
 namespace lockcheck {
@@ -120,6 +121,9 @@ std::string subject_of(const Scenario& scenario, MemoryModel memory_model,
   if (goal.stop == Goal::Stop::never) subject += " --all-kinds";
   for (const auto& [name, is_on] : kInferences) {
     if (!(settings.inferences.*is_on)) subject += fmt::format(" --no-infer {}", name);
+  }
+  for (const auto& [name, is_on] : kReductions) {
+    if (!(settings.options.reductions.*is_on)) subject += fmt::format(" --no-reduction {}", name);
   }
   return subject + (settings.options.reduce ? "" : " --no-reduce");
 }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <string_view>
 
-#include <cstddef>
 #include "engines/search.h"
 #include "questions/result.h"
 #include "questions/scenario/scenario.h"

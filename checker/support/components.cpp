@@ -86,4 +86,26 @@ std::vector<bool> vertices_on_cycles(const std::vector<Arc>& arcs, std::uint32_t
   return cyclic;
 }
 
+// They are those that are left once dead ends have been taken away, again and again.
+std::vector<bool> vertices_leading_to_cycles(const std::vector<Arc>& arcs, std::uint32_t count) {
+  std::vector<std::uint32_t> ways_on(count);
+  std::vector<Arc> by_target = arcs;
+  std::ranges::sort(by_target, {}, &Arc::to);
+  for (const Arc arc : arcs) ++ways_on[arc.from];
+  std::vector<std::uint32_t> dead_ends;
+  for (std::uint32_t vertex = 0; vertex < count; ++vertex) {
+    if (ways_on[vertex] == 0) dead_ends.push_back(vertex);
+  }
+  std::vector<bool> leading(count, true);
+  while (!dead_ends.empty()) {
+    const std::uint32_t vertex = dead_ends.back();
+    dead_ends.pop_back();
+    leading[vertex] = false;
+    for (const Arc arc : std::ranges::equal_range(by_target, vertex, {}, &Arc::to)) {
+      if (--ways_on[arc.from] == 0) dead_ends.push_back(arc.from);
+    }
+  }
+  return leading;
+}
+
 }  // namespace lockcheck

@@ -20,8 +20,9 @@ std::vector<std::uint32_t> cyclic_components(std::vector<Arc> arcs);
 
 // By vertex, for vertices below `count`.
 std::vector<bool> vertices_on_cycles(const std::vector<Arc>& arcs, std::uint32_t count);
+std::vector<bool> vertices_leading_to_cycles(const std::vector<Arc>& arcs, std::uint32_t count);
 
-// What either needs beside its arcs.
+// What any of them needs beside its arcs.
 inline std::size_t bytes_to_find_cycles(std::size_t arcs, std::size_t vertices) {
   return 4 * arcs + 20 * vertices;
 }

@@ -12,11 +12,13 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <exception>
+#include <memory>
 #include <optional>
 
-#include <chrono>
 #include "engines/engines.h"
+#include "verdict/graphs_trial.h"
 
 namespace lockcheck {
 namespace {
@@ -25,6 +27,8 @@ constexpr int kMostBoundedTurns = 4;
 
 // A neighbouring memory model may have this much time beyond the limit, or a quarter of the limit.
 constexpr std::chrono::milliseconds kLastChance{250};
+
+constexpr const char* kLeftForGraphs = "the search was left for graphs";
 
 bool is_seq_cst_access(const Op& op) {
   return op.accesses() && (op.order == Order::seq_cst || op.failure_order == Order::seq_cst);
@@ -121,7 +125,10 @@ struct Rule {
 void to_exact_views(const Inquiry& inquiry, Attempt& next) { next = inquiry.by_states(false); }
 void to_graphs(const Inquiry& inquiry, Attempt& next) { next = inquiry.by_graphs(); }
 
-constexpr std::array<Rule, 13> kRules = {{
+constexpr std::array<Rule, 14> kRules = {{
+    {"a trial showed that graphs is quicker",
+     [](const Inquiry& is) { return is.result.incomplete == kLeftForGraphs; }, to_graphs},
+
     // A guess proved wrong.
     {"threads that seemed alike were not", [](const Inquiry& is) { return is.setbacks.asymmetric; },
      [](const Inquiry&, Attempt& next) { next.symmetry = false; }},
@@ -257,6 +264,14 @@ void take_neighbours_result(SearchResult found, Inquiry& inquiry) {
 
 SearchOptions options_for_last(const Inquiry& inquiry) {
   SearchOptions options = inquiry.options;
+  if (inquiry.asked == Engine::automatic && inquiry.last.approximate_views && inquiry.weak() &&
+      !options.is_long()) {
+    const auto trial = std::make_shared<GraphsTrial>(inquiry.program, options);
+    options.on_progress = [trial, show = options.on_progress](const Progress& so_far) {
+      if (show) show(so_far);
+      if (trial->would_verify(so_far.stats.transitions)) throw LimitReached(kLeftForGraphs);
+    };
+  }
   if (!inquiry.at_neighbour()) return options;
   options.checkpoint = nullptr;
   options.explain_growth = false;

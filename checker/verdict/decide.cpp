@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cassert>
 #include <chrono>
 #include <stdexcept>
 
-#include <cassert>
 #include "engines/engines.h"
 #include "program/growth.h"
 #include "program/limits.h"

@@ -14,6 +14,8 @@ from end_to_end import PROGRAM, ROOT, Run
 from searches import SAVING, SEARCHES, LongRun, lasting
 
 KILLS = 20
+OF_VERSION_1 = ("--no-reduction=node-sets", "--no-reduction=covering")
+ENDLESS = ("--set=backends=8", "--set=buffers=4", "--set=pages=8")
 STORED = Path(__file__).parent / "checkpoints"
 
 
@@ -45,7 +47,7 @@ class Resuming(LongRun):
 
     def test_a_signal_saves_and_says_incomplete(self) -> None:
         scenario = self.search("verified")
-        endless = ("--set", "backends=8", "--checkpoint", "saved", "--checkpoint-every", "1h")
+        endless = (*ENDLESS, "--checkpoint", "saved", "--checkpoint-every", "1h")
         for each in (signal.SIGINT, signal.SIGTERM):
             with self.subTest(each.name):
                 signal.signal(each, signal.SIG_DFL)  # whoever started the tests may ignore it
@@ -71,7 +73,7 @@ class Resuming(LongRun):
 
     def test_a_folder_and_a_sweep_resume_each_search(self) -> None:
         scenario = self.search("verified")
-        self.search("livelock")
+        self.write("other.json", json.dumps({"model": "wal/inserting-at", "memory_model": "rc11"}))
         for words, key in [(["."], "results"), (["sweep", scenario, "--vary=pages=3..4"], "rows")]:
             first, again = (self.json(*words, "--checkpoint", key)[key] for _ in range(2))
             self.assertEqual([each["stats"]["resumed"] for each in first], [0, 0])
@@ -88,7 +90,10 @@ class Resuming(LongRun):
                 shutil.copy(checkpoint, self.folder / "saved")
                 scenario = checkpoint.with_suffix(".json")
                 resumed = self.json(scenario, "--checkpoint", "saved")["results"]
-                for each, unbroken in zip(resumed, self.json(scenario)["results"], strict=True):
+                # A search of version 1 goes on without the reductions that came after it.
+                flags = OF_VERSION_1 * (checkpoint.stem == "v1")
+                fresh = self.json(scenario, "--engine=states", *flags)["results"]
+                for each, unbroken in zip(resumed, fresh, strict=True):
                     self.assertIn(each["stats"]["resumed"], range(10, each["stats"]["states"]))
                     self.assertEqual(lasting(each), lasting(unbroken))
 
@@ -107,6 +112,7 @@ class Refusing(LongRun):
         self.refused(scenario, "--set", "backends=2", why="backends=3")
         self.refused(scenario, "--memory-model", "tso", why="[tso]")
         self.refused(scenario, "--no-reduce", why="--no-reduce")
+        self.refused(scenario, "--no-reduction=node-sets", why="--no-reduction node-sets")
         self.refused(scenario, "--engine", "graphs", why="is for the states engine")
         self.refused(scenario, "--output", "saved", why="would replace the checkpoint")
 
@@ -121,8 +127,8 @@ class Refusing(LongRun):
         for content in ("", (ROOT / "README.md").read_text()):
             self.write("saved", content)
             self.refused(self.search("verified"), why="not a lockcheck checkpoint")
-        self.write("saved", b"lockcheck checkpoint\n\x02" + bytes(23))
-        self.refused(self.search("verified"), why="version 2")
+        self.write("saved", b"lockcheck checkpoint\n\x03" + bytes(23))
+        self.refused(self.search("verified"), why="version 3")
 
     def test_a_full_disk_fails_the_run_and_keeps_the_last_save(self) -> None:
         scenario = self.search("verified")
@@ -161,5 +167,5 @@ class Growth(LongRun):
         self.assertLess(tags[0], tags[1])
 
     def test_a_large_search_that_is_cut_explains_itself(self) -> None:
-        done = self.lockcheck(self.search("verified"), "--set=backends=6", "--max-ram=20M", code=3)
-        self.assertRegex(done.stdout, r"growth .*\n +backend 0 and 5 like it: [\d,]+ places")
+        done = self.lockcheck(self.search("verified"), *ENDLESS, "--max-ram=60M", code=3)
+        self.assertRegex(done.stdout, r"growth .*\n +backend 0 and 7 like it: [\d,]+ places")

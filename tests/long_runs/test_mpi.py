@@ -40,7 +40,7 @@ class Ranks(LongRun):
             *map(self.search, SEARCHES),
             f"{ROOT}/scenarios/wal/atomic-variable.json",
         ]
-        alone = [lasting(each) for each in self.json(*scenarios)["results"]]
+        alone = [lasting(each) for each in self.json(*scenarios, "--engine=states")["results"]]
         for ranks in (1, 2, 4):
             results = self.results(ranks, *scenarios)
             self.assertEqual([lasting(each) for each in results], alone)
@@ -48,6 +48,13 @@ class Ranks(LongRun):
             held = [rank["states"] for rank in result["ranks"]]
             self.assertEqual((len(held), sum(held)), (4, result["stats"]["states"]))
             self.assertLessEqual(max(held), 0.35 * sum(held))
+
+    def test_ranks_agree_on_a_harness_in_c(self) -> None:
+        if not Path(PROGRAM).with_name("lib").joinpath("liblockcheck_c.so").exists():
+            self.skipTest("it was built without LLVM")
+        self.lockcheck("new", "own", "--c")
+        alone = self.json("own", "--jobs=1", "--engine=states")["results"]
+        self.assertEqual(list(map(lasting, self.results(2, "own"))), list(map(lasting, alone)))
 
     def test_the_exit_code_and_the_files_are_those_of_one_process(self) -> None:
         scenario = self.search("livelock")

@@ -50,11 +50,13 @@ struct Search {
     static constexpr std::array kEngines = {"auto", "states", "graphs", "random"};
     static constexpr std::array kStops = {"at any", "at", "never"};
     return fmt::format(
-        "{} under {}, reduce {}, outcomes {}, stop {} {}, jobs {}, hash bits {}, fence order {}{}",
+        "{} under {}, reduce {}, outcomes {}, stop {} {}, jobs {}, hash bits {}, fence order "
+        "{}{}{}",
         kEngines.at(static_cast<std::size_t>(engine)), name_of(options.memory_model),
         options.reduce, options.collect_outcomes,
         kStops.at(static_cast<std::size_t>(options.goal.stop)), options.goal.kind, options.jobs,
         options.for_tests.hash_bits, options.for_tests.fence_order_axiom,
+        options.reductions.covering ? "" : ", no node sets or covering",
         cuts_first_attempt ? ", first attempt cut" : "");
   }
 
@@ -228,6 +230,20 @@ class Comparison {
         options.collect_outcomes = variant > 0;
         if (variant == 0 && dice_.one_in(3)) options.goal = early;
       }
+    }
+    if (model != MemoryModel::tso) {
+      // Each reduction is turned off alone, or a trace is sought along the products' route.
+      SearchOptions& options = all.emplace_back(search_by(Engine::states, model)).options;
+      if (model == MemoryModel::rc11 || dice_.one_in(3)) {
+        options.reductions = {.node_sets = false, .covering = false};
+      } else {
+        options.for_tests.most_states_for_trace = 0;
+        options.goal = early;
+      }
+    }
+    if (model == MemoryModel::rc11 && dice_.one_in(3)) {
+      all.emplace_back(search_by(Engine::automatic, model))
+          .options.for_tests.transitions_before_trial = 4;
     }
     if (model != MemoryModel::sc && dice_.one_in(2)) {
       Search& search = all.emplace_back(search_by(Engine::automatic, model));

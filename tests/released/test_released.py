@@ -9,6 +9,8 @@ from end_to_end import PROGRAM
 from with_cache import WithCache
 
 STORED = Path(__file__).parent / "5a6890b"
+# Equal counts show that a model behaves the same, so they are made as that release made them.
+AS_RELEASED = ("--jobs=1", "--no-reduction=node-sets", "--no-reduction=covering")
 
 
 def outcome(result: Any) -> tuple[str, int]:
@@ -17,14 +19,17 @@ def outcome(result: Any) -> tuple[str, int]:
 
 class Model(WithCache):
     def test_it_gives_the_same_results(self) -> None:
-        results = self.json(STORED / "model", "--jobs=1")["results"]
+        results = self.json(STORED / "model", *AS_RELEASED)["results"]
         self.assertEqual(list(map(outcome, results)), [("verified", 3104), ("violation", 794)])
+        results = self.json(STORED / "model")["results"]
+        self.assertEqual([each["verdict"] for each in results], ["verified", "violation"])
 
     def test_one_released_file_beside_it_still_replaces_the_shipped_one(self) -> None:
         shutil.copytree(STORED / "model", self.folder / "model")
         name = "primitives/condition_variable.cpp"
         self.write(f"model/{name}", (STORED / "copy" / name).read_text())
-        self.assertEqual(outcome(self.result("model/broadcast.json")), ("verified", 3104))
+        result = self.result("model/broadcast.json", *AS_RELEASED)
+        self.assertEqual(outcome(result), ("verified", 3104))
         self.edit(f"model/{name}", "if (popped.have_sentinel) return", "if (false) return")
         self.assertIn("lost-wakeup", self.lockcheck("model/broadcast.json", code=1).stdout)
 
@@ -37,7 +42,7 @@ class Copy(WithCache):
     def test_it_gives_the_same_results(self) -> None:
         names = ("18", "19", "19-recheck")
         scenarios = (f"copy/scenarios/cleanup-lock-{name}.json" for name in names)
-        results = self.json(*scenarios, "--memory-model=sc", "--jobs=1")["results"]
+        results = self.json(*scenarios, "--memory-model=sc", *AS_RELEASED)["results"]
         expected = [("verified", 407), ("violation", 33), ("verified", 998)]
         self.assertEqual(list(map(outcome, results)), expected)
 

@@ -53,10 +53,22 @@ TEST_CASE("random programs get the same verdict, counts and trace on any number 
 
 TEST_CASE("each rank holds its share, and no state is held twice") {
   on_ranks(4, [](Cluster& cluster) {
-    const SearchStats stats = decided_by(cluster, adders(7)).stats;
-    CHECK(stats.states == 4096);
-    CHECK(stats.ranks.size() == 4);
-    for (const RankStats& rank : stats.ranks) CHECK(rank.states < 4096 * 30 / 100);
+    SearchOptions single_states;
+    single_states.reductions.node_sets = false;
+    const InlineModel counters([](Setup& setup) {
+      for (int thread = 0; thread < 4; ++thread) {
+        const atomic<int> own(text("count ", thread));
+        setup.thread(text("thread ", thread), [=] {
+          for (int step = 0; step < 7; ++step) forget([&] { own.fetch_add(1); });
+        });
+      }
+    });
+    for (const SearchStats& stats : {decided_by(cluster, adders(7), single_states).stats,
+                                     decided_by(cluster, counters).stats}) {
+      CHECK(stats.states == 4096);
+      CHECK(stats.ranks.size() == 4);
+      for (const RankStats& rank : stats.ranks) CHECK(rank.states < 4096 * 30 / 100);
+    }
   });
 }
 

@@ -68,6 +68,8 @@ struct RandomSearch {
         model(oracle::model_of(program)) {
     options.memory_model = endless ? MemoryModel::sc : static_cast<MemoryModel>(seed / 3 % 3);
     options.reduce = seed % 5 != 0;
+    if (seed % 11 == 0) options.reductions = {.node_sets = false, .covering = false};
+    if (seed % 4 == 1) options.for_tests.most_states_for_trace = 0;
     if (seed % 2 == 0) options.goal.stop = Goal::Stop::never;
   }
 

@@ -41,9 +41,10 @@ Decision with_checkpoint(const TemporaryFile& file, const InlineModel& model,
   return decision;
 }
 
-void expect_refused(const TemporaryFile& file, const InlineModel& model, const char* why) {
+void expect_refused(const TemporaryFile& file, const InlineModel& model, const char* why,
+                    const SearchOptions& options = {}) {
   const std::string before = file.read();
-  CHECK_THROWS_WITH_AS(with_checkpoint(file, model), Contains(why), InputError);
+  CHECK_THROWS_WITH_AS(with_checkpoint(file, model, options), Contains(why), InputError);
   CHECK(file.read() == before);
 }
 
@@ -86,12 +87,14 @@ TEST_CASE("a search cut in the middle of a level goes on from there") {
       });
     });
   };
-  const Decision unbroken = decide(wide().source(), Engine::states, {});
+  SearchOptions single_states;
+  single_states.reductions.node_sets = false;
+  const Decision unbroken = decide(wide().source(), Engine::states, single_states);
   const TemporaryFile file;
   Decision last;
   int runs = 0;
   for (; runs == 0 || !last.incomplete.empty(); ++runs) {
-    SearchOptions options;
+    SearchOptions options = single_states;
     interrupt_after_rounds(1, options);
     if (runs == 12) options.interrupted = {};
     last = with_checkpoint(file, wide(), options);
@@ -111,8 +114,17 @@ TEST_CASE("a model that behaves differently is refused") {
 
 TEST_CASE("a check that has been mended does not pass what the old one cut off") {
   const TemporaryFile file;
-  REQUIRE(with_checkpoint(file, stepper({.fatal_total = 2})).verdict == Verdict::violation);
-  expect_refused(file, stepper({}), "judges its states differently");
+  SearchOptions single_states;
+  single_states.reductions.node_sets = false;
+  REQUIRE(with_checkpoint(file, stepper({.fatal_total = 2}), single_states).verdict ==
+          Verdict::violation);
+  expect_refused(file, stepper({}), "judges its states differently", single_states);
+
+  // A round of products that finds a violation is not saved, so the search goes on before it.
+  const TemporaryFile products;
+  REQUIRE(with_checkpoint(products, stepper({.fatal_total = 2})).verdict == Verdict::violation);
+  expect_same(with_checkpoint(products, stepper({})),
+              decide(stepper({}).source(), Engine::states, {}));
 }
 
 TEST_CASE("any changed byte, and any cut, is refused and left alone") {

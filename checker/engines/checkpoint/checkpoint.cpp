@@ -13,6 +13,10 @@ constexpr double kShareOfTimeAtRisk = 0.25;
 constexpr Checkpoint::Seconds kShortestInterval = std::chrono::seconds(2);
 constexpr Checkpoint::Seconds kLongestInterval = std::chrono::minutes(15);
 
+std::uint64_t number_of(const std::string& name, std::uint64_t times_opened) {
+  return XXH3_64bits_withSeed(name.data(), name.size(), times_opened);
+}
+
 }  // namespace
 
 Checkpoint::Checkpoint(const std::filesystem::path& path, std::string job,
@@ -30,8 +34,13 @@ void Checkpoint::set_due() {
 
 void Checkpoint::open(const std::string& name) {
   if (refused_) file_.refuse(*refused_);
-  search_ = XXH3_64bits_withSeed(name.data(), name.size(), opened_[name]++);
+  search_ = number_of(name, opened_[name]++);
   next_record_ = 0;
+}
+
+bool Checkpoint::has(const std::string& name) const {
+  const std::uint64_t search = number_of(name, opened_.contains(name) ? opened_.at(name) : 0);
+  return std::ranges::count(file_.records(), search, &CheckpointFile::Record::search) > 0;
 }
 
 void Checkpoint::open_once(const std::string& name) {

@@ -24,6 +24,9 @@ class Checkpoint {
   void open_once(const std::string& name);  // the same search, however often it is named
   std::optional<Message> next_saved();
 
+  // Whether opening this name would give any record.
+  [[nodiscard]] bool has(const std::string& name) const;
+
   [[nodiscard]] bool due() const { return Clock::now() >= due_; }
 
   // A save is its lasting records, of which there is at least one, and then its passing ones. One

@@ -107,8 +107,8 @@ void CheckpointFile::load() {
     return read(std::exchange(offset, offset + size), size);
   };
   const auto [version, job_size] = words_in<Header>(next(sizeof(Header)));
-  if (version != kCheckpointVersion) {
-    refuse(fmt::format("its format is version {}, and this lockcheck reads {}", version,
+  if (version == 0 || version > kCheckpointVersion) {
+    refuse(fmt::format("its format is version {}, and this lockcheck reads up to {}", version,
                        kCheckpointVersion));
   }
   const Message job_bytes = next(job_size);

@@ -11,7 +11,7 @@
 
 namespace lockcheck {
 
-inline constexpr std::uint64_t kCheckpointVersion = 1;
+inline constexpr std::uint64_t kCheckpointVersion = 2;  // it only adds to 1
 
 // A passing record is dropped when its search adds a lasting one.
 enum class Life : std::uint8_t { lasting, passing };

@@ -56,7 +56,8 @@ SearchResult search_graphs(Program& program, const SearchOptions& options, const
             .waits = options.reduce,
             .overtaken_turns = attempt.overtaken_turns,
             .most_turns = attempt.most_turns};
-  if (attempt.most_turns) plan.most_steps = kStepsIfBounded;
+  plan.most_steps = options.most_steps;
+  if (attempt.most_turns && !plan.most_steps) plan.most_steps = kStepsIfBounded;
   plan.observers = plan.symmetry ? graphs::guess_observers(program)
                                  : std::vector<bool>(program.layout().threads.size());
   for (const ThreadId writer : attempt.writers) {

@@ -31,13 +31,28 @@ struct Cursor {
   auto operator<=>(const Cursor&) const = default;
 };
 
+// What makes an exploration less than a whole search.
+struct Confines {
+  std::uint64_t most_states = UINT64_MAX;  // it begins no level once it has more
+  std::function<bool(Bytes memory)> allows{};
+};
+
 class Exploration {
  public:
-  Exploration(Program& program, const MachineOptions& machine, const SearchOptions& options);
+  Exploration(Program& program, const MachineOptions& machine, const SearchOptions& options,
+              Confines confines = {});
 
   // Goes on until no state is left or a level meets the goal. If it throws LimitReached, all is as
   // the last whole round left it.
   void run(const std::function<void()>& after_round);
+
+  // In place of run(): makes any states the first level. Members of a pool may adopt at once.
+  void adopt(unsigned member, StateRef state);
+  void store_adopted();
+
+  // Takes out of the next level the states that have been covered since they were put there.
+  void drop_covered();
+  [[nodiscard]] bool drops_covered() const { return machine_options_.drops_covered; }
 
   // To resume a search, give it the states that it had, a level after another, and then its place.
   void admit(Bytes batch, std::size_t level, bool expanded);
@@ -81,9 +96,9 @@ class Exploration {
  private:
   struct alignas(64) Shard {
     KeySet keys;
+    UncoveredStates uncovered{};  // in its place
   };
 
-  void check_time() const;
   [[nodiscard]] bool met_goal_before(std::size_t level) const;
   void begin();
   void expand_round();
@@ -92,13 +107,14 @@ class Exploration {
   void receive_states(bool share);
   void unpack(Worker& worker, Bytes batch, bool ours_only);
   void store(bool share);
-  void keep_new(Worker& worker) const;
+  void keep_new(Worker& worker, std::span<const Key> keys) const;
   void tally(std::size_t judged_level, std::size_t fresh_level);
   [[nodiscard]] std::size_t bytes() const;
 
   Program& program_;
   MachineOptions machine_options_;
   const SearchOptions& options_;
+  Confines confines_;
   HashMask mask_;
   unsigned shard_bits_;
   KeyTables tables_;

@@ -96,11 +96,7 @@ SearchFlags Exploration::flags() const {
 void Exploration::add_flags(Bytes flags) { read_flags(flags, numbering(), flags_elsewhere_); }
 
 void Exploration::gather_flags() {
-  if (!numbering_) return;
-  numbering_->share(cluster_);
-  for (const Message& each : cluster_.gather("flags", write_flags(flags(), *numbering_))) {
-    add_flags(each);
-  }
+  if (numbering_) flags_elsewhere_ = share_flags(cluster_, *numbering_, flags());
 }
 
 }  // namespace lockcheck::states

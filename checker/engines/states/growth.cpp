@@ -80,52 +80,89 @@ std::vector<Key> sample(const std::vector<Level>& levels) {
   return keys;
 }
 
-}  // namespace
-
-Growth explain_growth(Exploration& exploration) {
-  const Layout& layout = exploration.program().layout();
-  std::map<std::string, Object> objects;
-  for (LocationId id = 0; id < layout.locations.size(); ++id) {
-    objects[without_indexes(layout.locations[id].name)].locations.push_back(id);
-  }
-  std::map<std::pair<bool, std::uint32_t>, LikeThreads> groups;
-  for (ThreadId id = 0; id < layout.threads.size(); ++id) {
-    const Thread& thread = layout.threads[id];
-    groups[{thread.role.has_value(), thread.role.value_or(thread.body)}].threads.push_back(id);
-  }
-
-  const std::vector<Key> keys = sample(exploration.levels());
-  if (keys.empty()) return {};
-  Worker& worker = exploration.worker();
-  Variety values;
-  Variety memories;
-  for (const Key key : keys) {
-    const StateRef state = worker.keys.state_of(key);
-    worker.machine->load(state);
-    for (auto& [role, like] : groups) {
-      for (const ThreadId thread : like.threads) like.places.insert(state.standing[thread]);
+class Varieties {
+ public:
+  explicit Varieties(const Layout& layout) : layout_(layout) {
+    for (LocationId id = 0; id < layout.locations.size(); ++id) {
+      objects_[without_indexes(layout.locations[id].name)].locations.push_back(id);
     }
+    for (ThreadId id = 0; id < layout.threads.size(); ++id) {
+      const Thread& thread = layout.threads[id];
+      LikeThreads& like = groups_[{thread.role.has_value(), thread.role.value_or(thread.body)}];
+      like.threads.push_back(id);
+      group_of_.push_back(&like);
+    }
+  }
+
+  void add_place(ThreadId thread, const Node& node) { group_of_[thread]->places.insert(&node); }
+
+  void add_memory(Bytes memory, const std::function<Value(LocationId)>& newest) {
     std::uint64_t all = 0;
-    for (auto& [name, object] : objects) {
+    for (auto& [name, object] : objects_) {
       std::uint64_t hash = 0;
-      for (const LocationId id : object.locations)
-        hash = mix(hash + worker.machine->newest(id) + 1);
+      for (const LocationId id : object.locations) hash = mix(hash + newest(id) + 1);
       object.values.add(hash);
       all = mix(all + hash);
     }
-    values.add(all);
-    memories.add(XXH3_64bits(state.memory.data(), state.memory.size()));
+    values_.add(all);
+    memories_.add(XXH3_64bits(memory.data(), memory.size()));
+    ++sampled_;
   }
 
-  Growth growth{keys.size(), {}, {}, values.count(), memories.count()};
-  for (const auto& [role, like] : groups) growth.threads.push_back(describe(like, layout));
-  for (const auto& [name, object] : objects) {
-    const std::string& first = layout.locations[object.locations.front()].name;
-    growth.objects.push_back({object.locations.size() > 1 ? name : first, object.values.count()});
+  [[nodiscard]] Growth growth() const {
+    if (sampled_ == 0) return {};
+    Growth growth{sampled_, {}, {}, values_.count(), memories_.count()};
+    for (const auto& [role, like] : groups_) growth.threads.push_back(describe(like, layout_));
+    for (const auto& [name, object] : objects_) {
+      const std::string& first = layout_.locations[object.locations.front()].name;
+      growth.objects.push_back({object.locations.size() > 1 ? name : first, object.values.count()});
+    }
+    greatest_first(growth.threads);
+    greatest_first(growth.objects);
+    return growth;
   }
-  greatest_first(growth.threads);
-  greatest_first(growth.objects);
-  return growth;
+
+ private:
+  const Layout& layout_;
+  std::map<std::string, Object> objects_;
+  std::map<std::pair<bool, std::uint32_t>, LikeThreads> groups_;
+  std::vector<LikeThreads*> group_of_;  // by thread
+  Variety values_;
+  Variety memories_;
+  std::uint64_t sampled_ = 0;
+};
+
+}  // namespace
+
+Growth explain_growth(Exploration& exploration) {
+  Varieties varieties(exploration.program().layout());
+  Worker& worker = exploration.worker();
+  for (const Key key : sample(exploration.levels())) {
+    const StateRef state = worker.keys.state_of(key);
+    worker.machine->load(state);
+    for (ThreadId thread = 0; thread < state.standing.size(); ++thread)
+      varieties.add_place(thread, *state.standing[thread]);
+    varieties.add_memory(state.memory, [&](LocationId id) { return worker.machine->newest(id); });
+  }
+  return varieties.growth();
+}
+
+Growth explain_growth(ProductSearch& search) {
+  const Program& program = search.program();
+  Varieties varieties(program.layout());
+  const Cells cells(program.layout());
+  Cells::Image image = cells.initial();
+  std::set<InternTable::Id> seen;
+  search.sample(kMostSampled, [&](Bytes memory, std::span<const InternTable::Id> sets) {
+    for (ThreadId thread = 0; thread < sets.size(); ++thread) {
+      if (!seen.insert(sets[thread]).second) continue;
+      for (const NodeId node : search.sets().members(sets[thread]))
+        varieties.add_place(thread, program.node(node));
+    }
+    std::ranges::copy(memory, image.begin());
+    varieties.add_memory(memory, [&](LocationId id) { return cells.get(image, id); });
+  });
+  return varieties.growth();
 }
 
 }  // namespace lockcheck::states

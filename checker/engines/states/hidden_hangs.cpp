@@ -57,14 +57,8 @@ class LowStates {
   explicit LowStates(Exploration& exploration)
       : exploration_(exploration),
         narrows_(exploration.machine_options().fuse),
-        distances_(distances_to_getting_out(exploration.program())),
-        on_cycle_(distances_.size()),
-        machines_(exploration.jobs()) {
-    const auto leaves_no_idle = [](const Edge& edge) { return edge.from->op.kind != OpKind::idle; };
-    for (const Edge* edge : cyclic_edges(exploration.program(), leaves_no_idle, narrows_)) {
-      on_cycle_[edge->from->id] = true;
-    }
-  }
+        ways_(exploration.program(), narrows_),
+        machines_(exploration.jobs()) {}
 
   // By level, from every rank.
   std::vector<Key> in(std::size_t level) {
@@ -86,9 +80,8 @@ class LowStates {
     const StateRef state = worker.keys.state_of(key);
     bool all_out = true;
     for (const Node* node : state.standing) {
-      const Op& op = node->op;
-      if (narrows_ && op.kind < OpKind::idle && !op.may_block && !on_cycle_[node->id]) return false;
-      all_out &= is_out(op);
+      if (narrows_ && !ways_.may_be_low(*node)) return false;
+      all_out &= is_out(node->op);
     }
     if (all_out) return false;
 
@@ -104,7 +97,7 @@ class LowStates {
       if (machine.buffered(thread)) return false;
       const Node& node = *state.standing[thread];
       if (!narrows_ || node.op.kind >= OpKind::idle || machine.blocked(thread)) continue;
-      if (!on_cycle_[node.id] || can_come_nearer(machine, thread, node, worker.successors))
+      if (!ways_.is_on_cycle(node) || can_come_nearer(machine, thread, node, worker.successors))
         return false;
     }
     return !worker.judge(state.standing, machine).ends_path;
@@ -117,20 +110,25 @@ class LowStates {
       const NodeId reached = next[at].standing[thread]->id;
       const bool fresh =
           std::ranges::all_of(next.moves(at), [](Move move) { return move.age == 0; });
-      if (fresh && reached < distances_.size() && distances_[reached] < distances_[node.id])
-        return true;
+      if (fresh && ways_.is_nearer(reached, node.id)) return true;
     }
     return false;
   }
 
   Exploration& exploration_;
   bool narrows_;
-  std::vector<std::uint32_t> distances_;            // by node
-  std::vector<bool> on_cycle_;                      // by node
+  WaysOut ways_;
   std::vector<std::unique_ptr<Machine>> machines_;  // by member
 };
 
 }  // namespace
+
+WaysOut::WaysOut(const Program& program, bool by_values)
+    : distances_(distances_to_getting_out(program)), on_cycle_(distances_.size()) {
+  const auto leaves_no_idle = [](const Edge& edge) { return edge.from->op.kind != OpKind::idle; };
+  for (const Edge* edge : cyclic_edges(program, leaves_no_idle, by_values))
+    on_cycle_[edge->from->id] = true;
+}
 
 bool has_endless_worker(const Program& program) {
   return std::ranges::any_of(cyclic_edges(

@@ -13,6 +13,26 @@ namespace lockcheck::states {
 // is a livelock.
 bool has_endless_worker(const Program& program);
 
+// What each thread's own automaton says of its getting out.
+class WaysOut {
+ public:
+  // `by_values` is as for cyclic_edges().
+  WaysOut(const Program& program, bool by_values);
+
+  // A cycle that avoids `idle`.
+  [[nodiscard]] bool is_on_cycle(const Node& node) const { return on_cycle_[node.id]; }
+  [[nodiscard]] bool may_be_low(const Node& node) const {
+    return node.op.kind >= OpKind::idle || node.op.may_block || is_on_cycle(node);
+  }
+  [[nodiscard]] bool is_nearer(NodeId node, NodeId than) const {
+    return node < distances_.size() && distances_[node] < distances_[than];
+  }
+
+ private:
+  std::vector<std::uint32_t> distances_;  // by node
+  std::vector<bool> on_cycle_;            // by node
+};
+
 // For an exploration that has run out of states. For each kind that `wanted` accepts, `report` gets
 // a shortest path to one of the hangs. Throws LimitReached.
 void find_hidden_hangs(Exploration& exploration,

@@ -11,15 +11,17 @@ constexpr std::size_t kMostChecksKept = 1U << 14U;
 
 }  // namespace
 
+bool can_race(const Location& location, const MachineOptions& options) {
+  return location.storage == Storage::plain || location.storage == Storage::mixed ||
+         (options.ghosts_race && location.storage == Storage::ghost) ||
+         (location.storage == Storage::guarded && !options.memory.reduce);
+}
+
 Judge::Judge(Program& program, const MachineOptions& options, std::set<Outcome>* outcomes)
     : program_(program), options_(options), outcomes_(outcomes) {
   for (const Location& location : program.layout().locations) {
-    const bool can_race = location.storage == Storage::plain ||
-                          location.storage == Storage::mixed ||
-                          (options.ghosts_race && location.storage == Storage::ghost) ||
-                          (location.storage == Storage::guarded && !options.memory.reduce);
-    can_race_.push_back(can_race ? 1 : 0);
-    any_can_race_ |= can_race && options.model != MemoryModel::rc11;
+    can_race_.push_back(can_race(location, options) ? 1 : 0);
+    any_can_race_ |= can_race_.back() != 0 && options.model != MemoryModel::rc11;
   }
 }
 
@@ -46,8 +48,7 @@ std::optional<std::pair<ThreadId, ThreadId>> Judge::racers(Standing standing,
                                                            Machine& machine) const {
   const auto writes = [&](const Op& op) { return op.writes_after(machine.newest(op.location)); };
   const auto is_plain = [&](const Op& op) {
-    return op.order == Order::plain ||
-           program_.layout().locations[op.location].storage == Storage::ghost;
+    return counts_as_plain(op, program_.layout().locations[op.location]);
   };
   for (ThreadId one = 0; one < standing.size(); ++one) {
     const Op& first = standing[one]->op;

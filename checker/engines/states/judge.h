@@ -17,6 +17,12 @@ struct Judgement {
   bool ends_path = false;
 };
 
+// Under sc and tso: whether two accesses to it may race, and whether this one is enough for that.
+bool can_race(const Location& location, const MachineOptions& options);
+inline bool counts_as_plain(const Op& op, const Location& location) {
+  return op.order == Order::plain || location.storage == Storage::ghost;
+}
+
 // One for each OS thread.
 class Judge {
  public:

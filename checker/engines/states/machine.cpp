@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <type_traits>
-
 #include <cassert>
 #include <ranges>
+#include <type_traits>
+
 #include "memory/sequential.h"
 #include "memory/store_buffers.h"
 #include "memory/views.h"
@@ -94,6 +94,7 @@ class alignas(128) MachineOn final : public Machine {
   void load(StateRef state) override {
     std::ranges::copy(state.standing, standing_.begin());
     memory_.decode(state.memory, loaded_);
+    looked_at_.clear();
     if constexpr (Memory::kTracksRaces) {
       raced_ = std::exchange(loaded_.raced, false);
     } else if (options_.fuse && program_.layout().fuses_plain_accesses && !options_.ghosts_race) {
@@ -129,6 +130,17 @@ class alignas(128) MachineOn final : public Machine {
     write(working_[0], 0);
   }
 
+  void mirrors(StateRef state, StateList& out) override {
+    if (options_.symmetry == nullptr || options_.symmetry->sorts()) return;
+    const std::span<const std::size_t> tied = images_.least(state.standing, out.room_for_nodes());
+    if (tied.size() > 1) memory_.decode(state.memory, loaded_);
+    for (const std::size_t renaming : tied.subspan(1)) {
+      memory_.rename(loaded_, options_.symmetry->renamings()[renaming], renamed_);
+      std::ranges::copy(state.standing, out.room_for_nodes().begin());
+      out.commit(memory_.encode(renamed_, out.room_for_memory(memory_.most_bytes(renamed_))));
+    }
+  }
+
   [[nodiscard]] Value newest(LocationId location) const override {
     return memory_.newest(loaded_, location);
   }
@@ -140,6 +152,7 @@ class alignas(128) MachineOn final : public Machine {
     return touches_memory(op) ? memory_.mover(loaded_, thread, op) : Mover::both;
   }
   bool blocked(ThreadId thread) override { return refuses(loaded_, thread, *standing_[thread]); }
+  [[nodiscard]] std::span<const LocationId> looked_at() const override { return looked_at_; }
   [[nodiscard]] bool raced() const override { return raced_; }
   [[nodiscard]] bool has_repeated(NodeId node) const override {
     return node < repeated_.size() && repeated_[node] != 0;
@@ -206,8 +219,9 @@ class alignas(128) MachineOn final : public Machine {
   }
 
   bool refuses(const State& state, ThreadId thread, const Node& node) {
-    return node.op.may_block &&
-           program_.step(node, memory_.visible(state, thread, node.op.location)).effect.blocked;
+    if (!node.op.may_block) return false;
+    if (options_.record_moves) looked_at_.push_back(node.op.location);
+    return program_.step(node, memory_.visible(state, thread, node.op.location)).effect.blocked;
   }
 
   // Tries each way that the node's operation can go. Only `working_[depth]` and beyond may change.
@@ -216,6 +230,7 @@ class alignas(128) MachineOn final : public Machine {
     const Op& op = node.op;
     assert(mover != Mover::left || !op.may_block);
     assert(depth <= so_far.length && so_far.length < kLongestStep);
+    if (options_.record_moves && op.accesses()) looked_at_.push_back(op.location);
     so_far.phase = phase_after(so_far.phase, mover, op);
     so_far.in_plain_run = so_far.length == 0
                               ? mover == Mover::watched && fuses_plain_runs_
@@ -244,10 +259,37 @@ class alignas(128) MachineOn final : public Machine {
     } else {
       const std::size_t first = choices_.size();
       memory_.choices(from, thread_, op, choices_);
+      if (options_.drops_covered && !options_.record_moves) drop_alike_reads(node, from, first);
       const std::size_t end = choices_.size();
       for (std::size_t at = first; at < end; ++at) go(choices_[at], at + 1 == end);
       choices_.resize(first);
     }
+  }
+
+  // As covered reads in memory/views.cpp, for reads of different values that the thread treats
+  // alike. The older leads to a state that covers the newer's, so that one is not even made. The
+  // search for livelocks cares which edge is taken, and records moves, so it sees both.
+  void drop_alike_reads(const Node& node, const State& from, std::size_t first) {
+    if (choices_.size() - first < 2 || node.op.writes_after(~node.op.operand)) return;
+    std::size_t kept = first;
+    for (std::size_t at = first; at < choices_.size(); ++at) {
+      const Choice choice = choices_[at];
+      const Edge& edge = program_.step(node, choice.value);
+      const auto is_alike = [&](Choice older) {
+        const Edge& other = program_.step(node, older.value);
+        return other.next == edge.next && !node.op.writes_after(older.value) &&
+               !other.effect.blocked && other.effect.repeats == edge.effect.repeats &&
+               other.effect.progress == edge.effect.progress &&
+               memory_.tells_no_more(from, thread_, older.slot, choice.slot);
+      };
+      if (edge.effect.blocked || node.op.writes_after(choice.value) ||
+          std::ranges::none_of(std::span(choices_).subspan(at + 1), is_alike)) {
+        choices_[kept++] = choice;
+      } else {
+        edge.take();
+      }
+    }
+    choices_.resize(kept);
   }
 
   // Ends the step at `node`, or runs on through it.
@@ -358,6 +400,7 @@ class alignas(128) MachineOn final : public Machine {
   std::array<State, kLongestStep + 1> working_;
   std::array<Move, kLongestStep> trail_;
   std::vector<Choice> choices_;
+  std::vector<LocationId> looked_at_;
 
   NodeImages images_;
   State renamed_;

@@ -17,7 +17,8 @@ struct MachineOptions {
   bool fuse = false;  // run on, with no thread switch, through operations that commute
   const Symmetry* symmetry = nullptr;  // give each state as the least of its renamings
   bool record_moves = false;
-  bool ghosts_race = false;  // see Attempt
+  bool ghosts_race = false;    // see Attempt
+  bool drops_covered = false;  // the search does: see store/uncovered_states.h
 
   // The same states, one operation at a time and as they really are.
   [[nodiscard]] MachineOptions stepwise() const {
@@ -40,12 +41,19 @@ class Machine {
   virtual void expand(ThreadId thread, StateList& out) = 0;
   virtual void copy(StateList& out) = 0;
 
+  // Appends the other renamings of a state that the search gave, whose nodes are the same. It may
+  // load the state.
+  virtual void mirrors(StateRef state, StateList& out) = 0;
+
   [[nodiscard]] virtual Value newest(LocationId location) const = 0;
   [[nodiscard]] virtual bool buffered(ThreadId thread) const = 0;
   [[nodiscard]] virtual Mover mover(ThreadId thread) const = 0;
 
   // Whether the thread refuses the newest value that it can see.
   [[nodiscard]] virtual bool blocked(ThreadId thread) = 0;
+
+  // With record_moves: each location that expanding has read, written or waited on, in order.
+  [[nodiscard]] virtual std::span<const LocationId> looked_at() const = 0;
 
   // Whether the step that led here raced.
   [[nodiscard]] virtual bool raced() const = 0;

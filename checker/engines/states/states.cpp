@@ -1,15 +1,21 @@
 #include "engines/engines.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <new>
+#include <variant>
 
 #include "engines/states/exploration.h"
 #include "engines/states/growth.h"
 #include "engines/states/hidden_hangs.h"
 #include "engines/states/livelock/livelock.h"
+#include "engines/states/products/endless_runs.h"
+#include "engines/states/products/product_snapshots.h"
 #include "engines/states/shortest_path.h"
 #include "engines/states/transfer/snapshots.h"
 #include "engines/states/witness.h"
+#include "support/input_error.h"
 
 namespace lockcheck {
 namespace {
@@ -17,6 +23,7 @@ namespace {
 using namespace states;  // NOLINT(google-build-using-namespace): this file is its front door
 
 constexpr std::uint64_t kLeastWorthExplaining = 100'000;  // states
+constexpr std::string_view kOnlyForTrace = "the search was only for a trace";
 
 // Runs `work`, and notes why if it was cut short.
 void within_limits(Cluster& cluster, SearchResult& result, const std::function<void()>& work) {
@@ -83,18 +90,6 @@ void report_endless_runs(Exploration& exploration, const SearchOptions& options,
   if (lasso) report(exploration, options, std::string(kLivelock), std::move(*lasso), result);
 }
 
-void run_and_save(Exploration& exploration, const SearchOptions& options) {
-  Snapshots snapshots(exploration, options);
-  snapshots.restore();
-  try {
-    exploration.cluster().together([&] { exploration.run([&] { snapshots.save_if_due(); }); });
-  } catch (const LimitReached&) {
-    snapshots.save(Snapshots::Haste::now);
-    throw;
-  }
-  snapshots.save(Snapshots::Haste::when_due);
-}
-
 SearchResult asymmetric() {
   SearchResult result;
   result.incomplete = "threads that were taken to be alike are not";
@@ -102,19 +97,36 @@ SearchResult asymmetric() {
   return result;
 }
 
-SearchResult explore(Program& program, const SearchOptions& options,
-                     const MachineOptions& machine) {
+template <class Search>
+void explain_if_wanted(Search& search, const SearchOptions& options, SearchResult& result) {
+  const bool outgrown = !result.incomplete.empty() && result.stats.states >= kLeastWorthExplaining;
+  if (options.explain_growth || (outgrown && result.incomplete != kInterrupted)) {
+    within_limits(search.cluster(), result, [&] { result.growth = explain_growth(search); });
+  }
+}
+
+// The search of single states. `method` goes into its name in a checkpoint.
+SearchResult explore(Program& program, const SearchOptions& options, const MachineOptions& machine,
+                     const Confines& confines, std::string_view method) {
   program.clear_coverage();
   SearchResult result;
-  Exploration exploration(program, machine, options);
+  Exploration exploration(program, machine, options, confines);
   Cluster& cluster = exploration.cluster();
-  within_limits(cluster, result, [&] { run_and_save(exploration, options); });
+  within_limits(cluster, result, [&] {
+    run_and_save(exploration,
+                 Snapshots(exploration, options, name_of_search(options, machine, method)));
+  });
   within_limits(cluster, result, [&] {
     exploration.gather_flags();
     if (machine.symmetry != nullptr) machine.symmetry->verify(program, exploration.thread_pool());
   });
   result.outcomes = exploration.take_outcomes();
 
+  const Counts& counts = exploration.counts();
+  if (result.incomplete.empty() && !exploration.met_goal() &&
+      (confines.allows || counts.expanded < counts.states)) {
+    result.incomplete = kOnlyForTrace;
+  }
   const bool exhausted = result.incomplete.empty() && !exploration.met_goal();
   within_limits(cluster, result, [&] { report_found(exploration, options, result); });
   for (const auto& [kind, level] : exploration.found()) {
@@ -129,11 +141,132 @@ SearchResult explore(Program& program, const SearchOptions& options,
     within_limits(cluster, result, [&] { report_endless_runs(exploration, options, result); });
   }
   result.stats = exploration.stats();
-  const bool outgrown = !result.incomplete.empty() && result.stats.states >= kLeastWorthExplaining;
-  if (options.explain_growth || (outgrown && result.incomplete != kInterrupted)) {
-    within_limits(cluster, result, [&] { result.growth = explain_growth(exploration); });
-  }
+  if (result.incomplete != kOnlyForTrace) explain_if_wanted(exploration, options, result);
   return result;
+}
+
+// What a search of products leaves for single states to show.
+struct Suspicion {
+  SearchStats stats;
+  ProductJudge::Kinds kinds{};  // none: a run that never ends, or a fault of the model
+};
+
+std::variant<SearchResult, Suspicion> explore_products(Program& program,
+                                                       const SearchOptions& options,
+                                                       const MachineOptions& machine) {
+  program.clear_coverage();
+  SearchResult result;
+  ProductSearch search(program, machine, options, ProductSearch::Purpose::verdict);
+  bool suspect = false;
+  try {
+    within_limits(search.cluster(), result, [&] {
+      run_and_save(
+          search, ProductSnapshots(search, options, name_of_search(options, machine, " products")));
+      suspect = !search.found().empty();
+      if (suspect) return;
+      search.share_edges();
+      if (machine.symmetry != nullptr) machine.symmetry->verify(program, search.thread_pool());
+      suspect = has_endless_run(search, options);
+    });
+  } catch (const ModelError&) {
+    // Completing a product runs threads before it is judged, and so perhaps beyond a violation.
+    return Suspicion{};
+  }
+  if (suspect) return Suspicion{search.stats(), search.found()};
+  result.stats = search.stats();
+  explain_if_wanted(search, options, result);
+  return result;
+}
+
+// The memories on a way to a violation with the fewest steps that change memory, in every renaming.
+std::set<Message> route_to_violation(Program& program, const SearchOptions& options,
+                                     const MachineOptions& machine) {
+  ProductSearch search(program, machine, options, ProductSearch::Purpose::route);
+  search.run([] {});
+  if (search.found().empty()) return {};
+  const Cells cells(program.layout());
+  Cells::Image image = cells.initial();
+  Cells::Image renamed;
+  std::set<Message> memories;
+  for (const Message& memory : search.route()) {
+    memories.insert(memory);
+    if (machine.symmetry == nullptr) continue;
+    std::ranges::copy(memory, image.begin());
+    for (const Renaming& renaming : machine.symmetry->renamings()) {
+      cells.rename(image, renaming, renamed);
+      memories.emplace(cells.bytes(renamed).begin(), cells.bytes(renamed).end());
+    }
+  }
+  return memories;
+}
+
+void add_stats(const SearchStats& earlier, SearchStats& to) {
+  to.states += earlier.states;
+  to.transitions += earlier.transitions;
+  to.resumed += earlier.resumed;
+  to.peak_bytes = std::max(to.peak_bytes, earlier.peak_bytes);
+  to.ranks.resize(std::max(to.ranks.size(), earlier.ranks.size()));
+  for (std::size_t rank = 0; rank < earlier.ranks.size(); ++rank) {
+    const RankStats& more = earlier.ranks[rank];
+    RankStats& sum = to.ranks[rank];
+    sum = {sum.states + more.states, std::max(sum.peak_bytes, more.peak_bytes),
+           sum.messages_sent + more.messages_sent, sum.bytes_sent + more.bytes_sent};
+  }
+}
+
+// The shortest trace of all is looked for first. If that is far off, the search keeps to the
+// memories of one route. Neither is saved, and the result counts unless it says kOnlyForTrace.
+SearchResult trace_violation(Program& program, SearchOptions options,
+                             const MachineOptions& machine) {
+  options.checkpoint = nullptr;
+  SearchResult near = explore(program, options, machine,
+                              {.most_states = options.for_tests.most_states_for_trace}, "");
+  if (near.incomplete != kOnlyForTrace) return near;
+  std::set<Message> route;
+  try {
+    within_limits(Cluster::of(options), near,
+                  [&] { route = route_to_violation(program, options, machine); });
+  } catch (const ModelError&) {
+    return near;
+  }
+  if (route.empty()) return near;
+  const auto on_route = [&](Bytes memory) {
+    return route.contains({memory.begin(), memory.end()});
+  };
+  SearchResult far = explore(program, options, machine, {.allows = on_route}, "");
+  add_stats(near.stats, far.stats);
+  return far;
+}
+
+SearchResult explore_by_best_means(Program& program, const SearchOptions& options,
+                                   const MachineOptions& machine) {
+  const bool covers = machine.model == MemoryModel::rc11 && options.reductions.covering;
+  const bool by_products = machine.model == MemoryModel::sc && options.reductions.node_sets &&
+                           !options.collect_outcomes &&
+                           program.layout().locations.size() < LearnedSteps::kMostLocations;
+  const std::string method = fmt::format("{} {}", covers, by_products);
+  if (!Cluster::of(options).agree("name", name_of_search(options, machine, method)))
+    throw InputError("the ranks were not all given the same search; each needs the same files");
+  // A search that 0.1.0 saved goes on as it began.
+  if (!options.reduce || !(covers || by_products) ||
+      is_saved(options, name_of_search(options, machine, "")))
+    return explore(program, options, machine, {}, "");
+  if (covers) {
+    MachineOptions covering = machine;
+    covering.drops_covered = true;
+    return explore(program, options, covering, {}, " uncovered");
+  }
+
+  auto found = explore_products(program, options, machine);
+  const Suspicion* const suspicion = std::get_if<Suspicion>(&found);
+  if (suspicion == nullptr) return std::get<SearchResult>(std::move(found));
+  std::optional<SearchResult> result;
+  if (std::ranges::any_of(suspicion->kinds, [&](auto& kind) { return options.goal.met_by(kind); }))
+    result = trace_violation(program, options, machine);
+  if (!result || result->incomplete == kOnlyForTrace)
+    result = explore(program, options, machine, {}, " after products");
+  add_stats(suspicion->stats, result->stats);
+  return std::move(*result);
 }
 
 }  // namespace
@@ -150,7 +283,8 @@ SearchResult search_states(Program& program, const SearchOptions& options, const
       .ghosts_race = attempt.ghosts_race};
   SearchResult result;
   try {
-    Cluster::of(options).together([&] { result = explore(program, options, machine); });
+    Cluster::of(options).together(
+        [&] { result = explore_by_best_means(program, options, machine); });
   } catch (const Asymmetric&) {
     result = asymmetric();
   } catch (const ModelError&) {

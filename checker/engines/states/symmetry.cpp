@@ -210,6 +210,13 @@ void NodeImages::fill(const Node& node) {
   });
 }
 
+NodeId NodeImages::least_image(const Node& node) {
+  NodeId least = node.id;
+  for (std::size_t at = 0; identities_ && at < renamings_.size(); ++at)
+    least = std::min(least, image(node, at).id);
+  return least;
+}
+
 std::span<const std::size_t> NodeImages::least(Standing standing, std::span<const Node*> out) {
   const std::size_t threads = standing.size();
   const std::size_t count = renamings_.size();

@@ -94,6 +94,9 @@ class NodeImages {
   const Node& image(const Node& node, std::size_t renaming) { return *row(node)[renaming]; }
   const Edge& image(const Edge& edge, std::size_t renaming);
 
+  // The same for a node and for each of its images.
+  NodeId least_image(const Node& node);
+
  private:
   const Node* const* row(const Node& node) {
     const std::size_t at = std::size_t{node.id} * renamings_.size();

@@ -23,6 +23,11 @@ bool Worker::goes_on(Key key) {
 }
 
 void Worker::sort_into_shards() {
+  if (cover) {
+    cover->sort_into_shards(successors);
+    successors.clear();
+    return;
+  }
   successor_keys.clear();
   keys.keys_of(successors, successor_keys);
   successors.clear();

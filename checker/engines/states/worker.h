@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "engines/states/machine.h"
 #include "engines/states/store/outbox.h"
 #include "engines/states/store/state_keys.h"
+#include "engines/states/store/uncovered_states.h"
 #include "engines/states/transfer/round_report.h"
 
 namespace lockcheck::states {
@@ -45,6 +47,7 @@ struct alignas(128) Worker {
   std::vector<Key> successor_keys;
 
   Outbox outbox;
+  std::optional<CoverWorker> cover;  // in its place, if covered states are dropped
   Level fresh;
   std::set<std::string, std::less<>> kinds;
   Counts counts;  // in this round

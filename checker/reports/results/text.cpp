@@ -1,9 +1,9 @@
 // Results for a terminal.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
-#include <algorithm>
 #include "reports/results/report.h"
 #include "reports/results/wording.h"
 #include "support/unicode.h"

@@ -13,41 +13,36 @@ constexpr std::size_t kChunkSize = 32;
 constexpr std::size_t kChunksPerRound = 1024;
 constexpr std::size_t kPrefetchAhead = 12;
 
-Key key_of(const Edge* edge) { return reinterpret_cast<std::uintptr_t>(edge); }
-
 // It starts from the steps that turn a loop, which are rare, and follows only what can come after
 // them. That misses no cycle of states: in one, some thread goes round a cycle of its own, and
 // cycles_all_repeat() has checked that each of those has such a step. If not, it starts from every
 // step on a cycle.
 class CycleSearch {
  public:
-  CycleSearch(Exploration& exploration, const std::vector<const Edge*>& cyclic)
+  CycleSearch(Exploration& exploration, const Cycles& cycles, Stored stored)
       : exploration_(exploration),
-        cyclic_(HashMask(64)),
-        hinted_(cycles_all_repeat(cyclic)),
-        on_cycle_(exploration.program().node_count()),
-        turns_(on_cycle_.size()),
-        expanders_(exploration.jobs()) {
-    const SearchFlags flags = exploration.flags();
-    cyclic_.reserve(2 * cyclic.size());
-    for (const Edge* edge : cyclic) {
-      cyclic_.insert(key_of(edge));
-      const NodeId node = edge->from->id;
-      on_cycle_[node] = true;
-      turns_[node] = !hinted_ || flags.repeated[node];
-    }
-  }
+        cycles_(cycles),
+        stored_(stored),
+        turns_(exploration.flags().repeated),
+        expanders_(exploration.jobs()) {}
 
   KeySet run() {
     find_seeds();
+    const std::size_t seeds = numbers_.keys().size();
     while (followed_ < numbers_.keys().size()) follow_some();
     numbers_.close();
+    for (const Expander& expander : expanders_) {
+      if (stored_ != Stored::all && expander.machine && expander.machine->overflowed())
+        throw LimitReached(kLivelockSearchOverflowed);
+    }
 
     exploration_.check_limits(bytes() + bytes_to_find_cycles(arcs_.size(), followed_));
-    const std::vector<bool> cyclic =
-        vertices_on_cycles(arcs_, static_cast<std::uint32_t>(followed_));
+    const auto count = static_cast<std::uint32_t>(followed_);
+    const std::vector<bool> cyclic = stored_ == Stored::all
+                                         ? vertices_on_cycles(arcs_, count)
+                                         : vertices_leading_to_cycles(arcs_, count);
     KeySet found{HashMask(64)};
-    for (std::size_t vertex = 0; vertex < followed_; ++vertex) {
+    for (std::size_t vertex = 0; vertex < (stored_ == Stored::all ? followed_ : seeds); ++vertex) {
       if (!cyclic[vertex]) continue;
       found.reserve(1);
       found.insert(numbers_.keys()[vertex]);
@@ -117,8 +112,14 @@ class CycleSearch {
     const bool seeding = !vertex;
     Worker& worker = exploration_.worker(member);
     const StateRef state = worker.keys.state_of(key);
-    const auto marked = [&](const Node* node) { return (seeding ? turns_ : on_cycle_)[node->id]; };
-    if (seeding && std::ranges::none_of(state.standing, marked)) return;
+    const auto marked = [&](const Node* node) {
+      return cycles_.is_on_cycle(node->id) &&
+             (!seeding || !cycles_.all_repeat() || turns_[node->id]);
+    };
+    if (seeding && stored_ == Stored::starts) return expanders_[member].steps.push_back({0, key});
+    if ((seeding && std::ranges::none_of(state.standing, marked)) ||
+        !std::ranges::all_of(state.standing, [&](auto node) { return cycles_.may_stay(node->id); }))
+      return;
 
     Expander& expander = expanders_[member];
     if (!expander.machine) {
@@ -136,25 +137,17 @@ class CycleSearch {
       }
     }
     for (std::size_t at = 0; at < next.size(); ++at) {
-      if (!counts(next.moves(at), seeding)) continue;
+      if (!(seeding ? cycles_.may_turn(next.moves(at)) : cycles_.may_recur(next.moves(at))))
+        continue;
+      if (seeding && stored_ == Stored::uncovered) return expander.steps.push_back({0, key});
       expander.steps.push_back({vertex.value_or(0), worker.keys.key_of(next[at])});
     }
   }
 
-  [[nodiscard]] bool counts(std::span<const Move> moves, bool seeding) const {
-    const auto repeats = [](const Move& move) { return move.edge && move.edge->effect.repeats; };
-    const auto cyclic = [&](const Move& move) {
-      return !move.edge || cyclic_.contains(key_of(move.edge));
-    };
-    return (!seeding || !hinted_ || std::ranges::any_of(moves, repeats)) &&
-           std::ranges::all_of(moves, cyclic);
-  }
-
   Exploration& exploration_;
-  KeySet cyclic_;
-  bool hinted_;
-  std::vector<bool> on_cycle_;  // by node
-  std::vector<bool> turns_;     // by node: a step from it may turn a loop
+  const Cycles& cycles_;
+  Stored stored_;
+  std::vector<bool> turns_;  // by node: a step from it may turn a loop
   std::vector<Expander> expanders_;
 
   KeyNumbers numbers_;
@@ -164,8 +157,8 @@ class CycleSearch {
 
 }  // namespace
 
-KeySet states_on_cycles(Exploration& exploration, const std::vector<const Edge*>& cyclic) {
-  return CycleSearch(exploration, cyclic).run();
+KeySet states_on_cycles(Exploration& exploration, const Cycles& cycles, Stored stored) {
+  return CycleSearch(exploration, cycles, stored).run();
 }
 
 }  // namespace lockcheck::states

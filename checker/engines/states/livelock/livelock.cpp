@@ -7,18 +7,16 @@
 
 namespace lockcheck::states {
 
-std::optional<Path> find_livelock(Exploration& exploration) {
-  const MachineOptions& options = exploration.machine_options();
-  const auto no_progress = [](const Edge& edge) { return !edge.effect.progress; };
-  const std::vector<const Edge*> edges =
-      cyclic_edges(exploration.program(), no_progress, options.memory.reduce);
-  if (edges.empty()) return std::nullopt;
+namespace {
 
-  const KeySet candidates = states_on_cycles(exploration, edges);
-  if (candidates.size() == 0) return std::nullopt;
+// Calls `found` on the first level that has a way into a livelock, with those ways.
+void find_entries(Exploration& exploration, const Cycles& cycles, Stored stored,
+                  const std::function<void(std::size_t level, KeySet, CycleGraph&)>& found) {
+  const KeySet candidates = states_on_cycles(exploration, cycles, stored);
+  if (candidates.size() == 0) return;
 
   // Some renaming of every cycle can be entered from a candidate.
-  CycleGraph graph(exploration.program(), options, edges,
+  CycleGraph graph(exploration.program(), exploration.machine_options(), cycles.edges(),
                    [&](std::size_t bytes) { exploration.check_limits(bytes); });
   for (std::size_t level = 0; level < exploration.levels().size(); ++level) {
     std::vector<Key> here;
@@ -40,15 +38,33 @@ std::optional<Path> find_livelock(Exploration& exploration) {
     for (const auto& [key, vertex] : entries) {
       if (doomed[vertex]) targets.insert(key);
     }
-    Path path = shortest_path(exploration, level, std::move(targets));
-    graph.append_lasso(path);
-    return path;
+    return found(level, std::move(targets), graph);
   }
   if (graph.overflowed()) {
-    throw LimitReached(
-        "in the search for livelocks, a loop keeps writing while older writes can still be read");
+    throw LimitReached(kLivelockSearchOverflowed);
   }
-  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Path> find_livelock(Exploration& exploration) {
+  const std::optional<Cycles> cycles =
+      Cycles::find(exploration.program(), exploration.machine_options());
+  std::optional<Path> path;
+  if (!cycles) return path;
+  find_entries(exploration, *cycles, exploration.drops_covered() ? Stored::uncovered : Stored::all,
+               [&](std::size_t level, KeySet entries, CycleGraph& graph) {
+                 path = shortest_path(exploration, level, std::move(entries));
+                 graph.append_lasso(*path);
+               });
+  return path;
+}
+
+bool leads_to_livelock(Exploration& adopted, const Cycles& cycles) {
+  bool leads = false;
+  find_entries(adopted, cycles, Stored::starts,
+               [&](std::size_t, const KeySet&, CycleGraph&) { leads = true; });
+  return leads;
 }
 
 }  // namespace lockcheck::states

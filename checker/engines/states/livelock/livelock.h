@@ -11,20 +11,34 @@
 #pragma once
 
 #include <optional>
-
 #include <vector>
+
 #include "engines/states/exploration.h"
+#include "engines/states/livelock/cycles.h"
 #include "engines/states/shortest_path.h"
 #include "program/program.h"
 
 namespace lockcheck::states {
 
+inline constexpr const char* kLivelockSearchOverflowed =
+    "in the search for livelocks, a loop keeps writing while older writes can still be read";
+
 // For an exploration that has run out of states. Throws LimitReached.
 std::optional<Path> find_livelock(Exploration& exploration);
 
-// The stored states that lie on a cycle with no progress, fair or not. Only steps made wholly of
-// `cyclic` edges count. Throws LimitReached.
-KeySet states_on_cycles(Exploration& exploration, const std::vector<const Edge*>& cyclic);
+// Whether a livelock can be entered from any state that was adopted. Throws LimitReached.
+bool leads_to_livelock(Exploration& adopted, const Cycles& cycles);
+
+// What the stored states are to a livelock.
+enum class Stored : std::uint8_t {
+  all,        // it goes round among them
+  uncovered,  // it can be entered from one, just before a step that turns a loop
+  starts,     // it can be entered from one
+};
+
+// The stored states that lie on a cycle with no progress, fair or not, or unless all are stored,
+// that lead to one. Only steps that may recur count. Throws LimitReached.
+KeySet states_on_cycles(Exploration& exploration, const Cycles& cycles, Stored stored);
 
 // Of the taken edges that `counts` accepts, those that a thread could take again and again while
 // taking no others. For a livelock there are usually none, and then the states need no search for

@@ -14,9 +14,11 @@ constexpr std::size_t kFirstCapacity = 16;
 
 }  // namespace
 
-InternTable::InternTable(std::optional<std::size_t> fixed_size, HashMask mask)
+InternTable::InternTable(std::optional<std::size_t> fixed_size, HashMask mask,
+                         std::size_t alignment)
     : fixed_size_(fixed_size),
       unit_(fixed_size ? std::max<std::size_t>(*fixed_size, 1) : kVariableUnit),
+      alignment_(alignment),
       mask_(mask),
       arena_(Pages::reserve(std::min(kMostIds * unit_, kLargestArena))) {
   for (std::size_t shard = 0; shard < shards_.size(); ++shard) {
@@ -43,6 +45,7 @@ InternTable::Id InternTable::copy_in(Bytes bytes, Cursor& cursor) {
   std::array<std::byte, kMostVarintBytes> prefix{};
   std::byte* prefix_end = prefix.data();
   if (!fixed_size_) put_varint(prefix_end, bytes.size());
+  prefix_end = prefix.data() + aligned(static_cast<std::size_t>(prefix_end - prefix.data()));
   const std::size_t size = static_cast<std::size_t>(prefix_end - prefix.data()) + bytes.size();
   const std::size_t units = fixed_size_ ? 1 : (size + kVariableUnit - 1) / kVariableUnit;
   if (cursor.next + units > cursor.end) {
@@ -74,6 +77,10 @@ void InternTable::free_outgrown() {
   for (Shard& shard : shards_) {
     while (shard.generations.size() > 1) shard.generations.pop_front();
   }
+}
+
+std::size_t InternTable::id_limit(std::size_t more, std::size_t cursors) const {
+  return units_taken_.load(std::memory_order_relaxed) + more + cursors * (kBlockBytes / unit_ + 1);
 }
 
 std::size_t InternTable::coming_bytes() const {

@@ -30,8 +30,9 @@ class InternTable {
     std::size_t end = 0;
   };
 
-  // Strings of one known size are stored bare, and get smaller numbers.
-  InternTable(std::optional<std::size_t> fixed_size, HashMask mask);
+  // Strings of one known size are stored bare, and get smaller numbers. Others begin at a multiple
+  // of `alignment`, a power of two up to 8.
+  InternTable(std::optional<std::size_t> fixed_size, HashMask mask, std::size_t alignment = 1);
 
   [[nodiscard]] bool can_hold(Bytes bytes) const {
     return fixed_size_.value_or(bytes.size()) == bytes.size();
@@ -63,13 +64,17 @@ class InternTable {
   }
 
   [[nodiscard]] Bytes operator[](Id id) const {
-    const std::byte* at = address(id);
-    const std::size_t size = fixed_size_ ? *fixed_size_ : get_varint(at);
-    return {at, size};
+    const std::byte* const start = address(id);
+    if (fixed_size_) return {start, *fixed_size_};
+    const std::byte* at = start;
+    const std::size_t size = get_varint(at);
+    return {start + aligned(static_cast<std::size_t>(at - start)), size};
   }
 
   // These are for when no other thread is in the table.
   void free_outgrown();
+  // Of fixed-size strings: above every id, even once `cursors` have added `more` between them.
+  [[nodiscard]] std::size_t id_limit(std::size_t more, std::size_t cursors) const;
   [[nodiscard]] std::size_t bytes() const;
   [[nodiscard]] std::size_t coming_bytes() const;  // for indexes that are about to grow
 
@@ -100,6 +105,9 @@ class InternTable {
   [[nodiscard]] const Index& index_for(std::uint64_t hash) const {
     return *indexes_[hash >> (64 - kShardBits)].load(std::memory_order_acquire);
   }
+  [[nodiscard]] std::size_t aligned(std::size_t size) const {
+    return (size + alignment_ - 1) & ~(alignment_ - 1);
+  }
   [[nodiscard]] std::byte* address(std::size_t id) const {
     return arena_.as<std::byte>() + id * unit_;
   }
@@ -123,6 +131,7 @@ class InternTable {
 
   std::optional<std::size_t> fixed_size_;
   std::size_t unit_;
+  std::size_t alignment_;
   HashMask mask_;
   Pages arena_;
   std::array<std::atomic<const Index*>, 1U << kShardBits> indexes_{};

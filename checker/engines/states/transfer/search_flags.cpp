@@ -7,7 +7,8 @@ namespace lockcheck::states {
 Message write_flags(const SearchFlags& flags, const NodeNumbering& numbering) {
   Message out;
   put_number(out, flags.overflowed ? 1 : 0);
-  for (const Node* node : numbering.nodes()) put_number(out, flags.repeated[node->id] ? 1 : 0);
+  for (const Node* node : numbering.nodes())
+    put_number(out, node->id < flags.repeated.size() && flags.repeated[node->id] ? 1 : 0);
   for (const Edge* edge : numbering.edges()) put_number(out, edge->taken ? 1 : 0);
   return out;
 }
@@ -25,6 +26,13 @@ void read_flags(Bytes bytes, const NodeNumbering& numbering, SearchFlags& adding
     if (is_set()) edge->take();
   }
   if (!in.at_end()) throw Malformed("a record is too long");
+}
+
+SearchFlags share_flags(Cluster& cluster, NodeNumbering& numbering, SearchFlags own) {
+  numbering.share(cluster);
+  for (const Message& each : cluster.gather("flags", write_flags(own, numbering)))
+    read_flags(each, numbering, own);
+  return own;
 }
 
 }  // namespace lockcheck::states

@@ -18,4 +18,7 @@ struct SearchFlags {
 Message write_flags(const SearchFlags& flags, const NodeNumbering& numbering);
 void read_flags(Bytes bytes, const NodeNumbering& numbering, SearchFlags& adding_to);
 
+// Every rank learns what any has, and gets the flags of all.
+SearchFlags share_flags(Cluster& cluster, NodeNumbering& numbering, SearchFlags own);
+
 }  // namespace lockcheck::states

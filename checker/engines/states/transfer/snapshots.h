@@ -4,17 +4,16 @@
 // Nothing in them depends on the number of jobs or ranks, or on how states are stored.
 #pragma once
 
-#include "engines/checkpoint/checkpoint.h"
 #include "engines/states/exploration.h"
+#include "engines/states/transfer/saved_search.h"
 
 namespace lockcheck::states {
 
-// With no checkpoint, it does nothing. Every rank makes the same calls, and rank 0 has the file.
+// With no checkpoint, it does nothing.
 class Snapshots {
  public:
-  enum class Haste : std::uint8_t { when_due, now };
-
-  Snapshots(Exploration& exploration, const SearchOptions& options);
+  Snapshots(Exploration& exploration, const SearchOptions& options, const std::string& name)
+      : exploration_(exploration), saved_search_(options, name) {}
 
   // Before the exploration runs. Throws InputError if what was saved does not fit.
   void restore();
@@ -23,21 +22,13 @@ class Snapshots {
   void save(Haste haste);
 
  private:
-  enum class Kind : std::uint8_t { edges, expanded, waiting, summary };
-
-  [[noreturn]] void refuse(const std::string& why);
-  Message next_record();
-  Kind restore_record(Bytes record);
-  void save_states(Kind kind, std::size_t level, std::size_t first, std::size_t end);
-  void add(Life life, const Message& record);
+  void restore_record(RecordKind kind, WireReader& in);
+  void save_states(RecordKind kind, std::size_t level, std::size_t first, std::size_t end);
 
   Exploration& exploration_;
-  Cluster& cluster_;
-  Checkpoint* checkpoint_;
-  bool active_;
+  SavedSearch saved_search_;
   Cursor saved_;
   std::uint64_t saved_expanded_ = 0;
-  std::size_t saved_edges_ = 0;
 };
 
 }  // namespace lockcheck::states

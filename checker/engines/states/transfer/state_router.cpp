@@ -8,13 +8,15 @@
 
 namespace lockcheck::states {
 
-StateRouter::StateRouter(Cluster& cluster, NodeNumbering& numbering, unsigned members)
+StateRouter::StateRouter(Cluster& cluster, NodeNumbering& numbering, unsigned members,
+                         bool by_memory)
     : cluster_(cluster),
       numbering_(numbering),
+      by_memory_(by_memory),
       outgoing_(members, Outgoing{std::vector<Message>(cluster.size()), {}}) {}
 
 unsigned StateRouter::owner(StateRef state) const {
-  std::uint64_t hash = XXH3_64bits(state.memory.data(), state.memory.size());
+  std::uint64_t hash = by_memory_ ? XXH3_64bits(state.memory.data(), state.memory.size()) : 1;
   for (const Node* node : state.standing) hash = mix(hash + node->order);
   return static_cast<unsigned>(scale(static_cast<std::uint32_t>(hash >> 32U), cluster_.size()));
 }

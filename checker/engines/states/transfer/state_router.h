@@ -11,7 +11,8 @@ namespace lockcheck::states {
 
 class StateRouter {
  public:
-  StateRouter(Cluster& cluster, NodeNumbering& numbering, unsigned members);
+  // Without `by_memory`, states with the same nodes have the same owner.
+  StateRouter(Cluster& cluster, NodeNumbering& numbering, unsigned members, bool by_memory = true);
 
   // For a state whose nodes all have numbers.
   [[nodiscard]] bool is_ours(StateRef state) const { return owner(state) == cluster_.rank(); }
@@ -32,6 +33,7 @@ class StateRouter {
 
   Cluster& cluster_;
   NodeNumbering& numbering_;
+  bool by_memory_;
   std::vector<Outgoing> outgoing_;
 };
 

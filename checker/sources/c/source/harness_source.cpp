@@ -4,14 +4,10 @@
 
 #include <set>
 
-#include "sources/c/infer/warm_up.h"
 #include "sources/c/source/packing.h"
 
 namespace lockcheck::c {
 namespace {
-
-constexpr std::uint64_t kFirstWarmUp = 100'000;
-constexpr unsigned kMostDoublings = 3;
 
 Likeness likeness_of(const World& world, Inferences inferences) {
   return inferences.symmetry ? find_likeness(world)
@@ -167,11 +163,7 @@ void HarnessSource::revise(const std::string& lessons) {
     liveness_.load(in);
   }
   is_outdated_ = true;  // until the layout fits, in case a limit cuts the warm-up short
-  if (inferences_.warm_up) {
-    warm_up(*world_, sharing_, liveness_, revisions_,
-            kFirstWarmUp << std::min(revisions_, kMostDoublings), *this);
-  }
-  ++revisions_;
+  if (inferences_.warm_up) warm_up_.run(*world_, sharing_, liveness_, *this);
   sharing_.make_alike();
   liveness_.begin_search();
   locations_.emplace(*world_, sharing_, likeness_, names_);

@@ -7,6 +7,7 @@
 
 #include "sources/c/infer/liveness.h"
 #include "sources/c/infer/locations.h"
+#include "sources/c/infer/warm_up.h"
 #include "sources/c/run/interpreter.h"
 
 namespace lockcheck::c {
@@ -49,8 +50,8 @@ class HarnessSource final : public Source, public Environment {
   Names names_;
   Sharing sharing_;
   Liveness liveness_;
+  WarmUp warm_up_;
   std::optional<Locations> locations_;
-  unsigned revisions_ = 0;
   bool is_outdated_ = false;
 
   std::deque<Interpreter> interpreters_;  // by thread. Each step is unpacked into one

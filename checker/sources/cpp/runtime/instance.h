@@ -1,6 +1,7 @@
 // One model with its parameters fixed: what its set-up declared.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -8,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include <atomic>
 #include "lockcheck/model.h"
 #include "program/source.h"
 #include "sources/common/lock_word.h"

@@ -74,6 +74,7 @@ class ModelRun::CallersGuard {
   }
 
   void expect_unchanged() const {
+    if (run_.is_repeating_) return;
     if (same_stack(copy(), callers_, size_)) {
       if (run_.heap_.digest(heap_mark_) != heap_digest_) run_.refuse(kChangesOuterHeap);
       return;
@@ -158,6 +159,13 @@ void ModelRun::advance(Value result) {
   if (error_) {
     throw ModelError(fmt::format("{}: {}", instance_.layout().threads[thread_].name, *error_));
   }
+}
+
+// Comparing stacks is nearly half the cost of a replay.
+void ModelRun::repeat(Value result) {
+  is_repeating_ = true;
+  advance(result);
+  is_repeating_ = false;
 }
 
 Position ModelRun::position() const {

@@ -43,6 +43,7 @@ class ModelRun final : public ThreadRun {
   [[nodiscard]] std::vector<Value> identity() const override;
   [[nodiscard]] const Effect& effect() const override { return effect_; }
   void advance(Value result) override;
+  void repeat(Value result) override;
 
   // The rest run on the fiber.
 
@@ -101,6 +102,7 @@ class ModelRun final : public ThreadRun {
   LockState locks_;
   bool resting_ = false;
   bool inside_op_ = false;
+  bool is_repeating_ = false;
   std::uint64_t calls_made_ = 0;
   std::uint64_t turns_since_op_ = 0;
 };

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <deque>
 #include <mutex>
+#include <set>
 #include <utility>
 
-#include <set>
 #include "lockcheck/model.h"
 #include "program/counterexample.h"
 #include "program/source.h"
