@@ -82,6 +82,22 @@ TEST_CASE("a search that was cut is never verified") {
   }
 }
 
+TEST_CASE("a trial of graphs that runs out of steps shows nothing") {
+  const InlineModel model([](Setup& setup) {
+    const atomic<int> count("count");
+    for (int me = 0; me < 3; ++me) {
+      setup.thread(text("thread ", me), [=] {
+        for (int turn = 0; turn < 4; ++turn) (void)count.fetch_add(1, kRelaxed);
+      });
+    }
+  });
+  SearchOptions options = under(MemoryModel::rc11);
+  options.for_tests.transitions_before_trial = 4;
+  CHECK(decided(model, options).engine == Engine::states);
+  options.most_steps = 10;
+  CHECK(decided(model, options, Engine::graphs).verdict == Verdict::incomplete);
+}
+
 TEST_CASE("a sample is never verified") {
   const InlineModel model([](Setup& setup) { setup.thread("only", [] {}); });
   CHECK(decided(model, {}, Engine::random).verdict == Verdict::incomplete);

@@ -112,8 +112,7 @@ bool SharedSearch::check_in(const Path& path, const SearchStats& more, std::int6
   } else if (options_.max_bytes && stats.peak_bytes > *options_.max_bytes) {
     result_.incomplete = kOutOfMemory;
   }
-  const bool spent = plan_.most_steps && stats.transitions > *plan_.most_steps;
-  return result_.incomplete.empty() && !spent && !past_end(path);
+  return result_.incomplete.empty() && !is_spent() && !past_end(path);
 }
 
 SearchResult SharedSearch::result() {
@@ -124,6 +123,7 @@ SearchResult SharedSearch::result() {
     result_.incomplete =
         end_.writer ? "a thread that was taken for an observer writes" : end_.endless;
   }
+  if (result_.incomplete.empty() && is_spent()) result_.incomplete = "the steps ran out";
 
   std::vector<std::pair<Path, Counterexample>> found;
   for (auto& [kind, violation] : violations_) {

@@ -69,6 +69,9 @@ class SharedSearch {
 
   void end_at(End end);
   [[nodiscard]] bool past_end(const Path& path) const { return end_.path && path > *end_.path; }
+  [[nodiscard]] bool is_spent() const {
+    return plan_.most_steps && result_.stats.transitions > *plan_.most_steps;
+  }
   void update_wanted();
 
   const SearchOptions& options_;
