@@ -12,7 +12,7 @@ SEARCHES: dict[str, dict[str, Any]] = {
     "verified": {"model": "eviction/release-then-acquire", "params": {"backends": 3}},
     "table-overflow": {
         "model": "eviction/release-then-acquire",
-        "params": {"backends": 3, "buffers": 3, "pages": 5, "freelists": 2, "spare_entries": 0},
+        "params": {"backends": 4, "buffers": 4, "pages": 6, "freelists": 2, "spare_entries": 0},
     },
     "livelock": {
         "model": "eviction/evict-lock",

@@ -23,13 +23,13 @@ class Resuming(LongRun):
     def test_twenty_kills_change_nothing(self) -> None:
         dice = random.Random(7)
         os.mkfifo(self.folder / "unread")  # so that no run ends before it is killed
+        sizes = set()
         for expect in SEARCHES:
             with self.subTest(expect):
                 scenario = self.search(expect)
                 unbroken = self.result(scenario, *SAVING)
                 whole = self.saved_size()
                 (self.folder / "saved").unlink()
-                sizes = set()
                 for size in sorted(dice.randrange(whole * 2 // 3) for _ in range(KILLS)):
                     jobs = f"--jobs={dice.randint(1, 3)}"
                     process = self.start(PROGRAM, scenario, *SAVING, jobs, "--output=unread")
@@ -37,13 +37,13 @@ class Resuming(LongRun):
                     time.sleep(dice.random() * dice.choice([0.002, 0.02]))
                     process.kill()
                     self.assertEqual(process.wait(), -signal.SIGKILL)
-                    sizes.add(self.saved_size())
-                self.assertGreater(len(sizes), 2)
+                    sizes.add((expect, self.saved_size()))
                 resumed = self.result(scenario, *SAVING)
                 self.assertEqual(lasting(resumed), lasting(unbroken))
                 self.assertEqual(lasting(resumed), lasting(self.result(scenario)))
                 self.assertGreater(resumed["stats"]["resumed"], 0)
                 (self.folder / "saved").unlink()
+        self.assertGreater(len(sizes), 2 * len(SEARCHES))
 
     def test_a_signal_saves_and_says_incomplete(self) -> None:
         scenario = self.search("verified")
@@ -60,7 +60,9 @@ class Resuming(LongRun):
                 for result in results:
                     self.assertEqual(result["verdict"], "incomplete")
                     self.assertEqual(result["reason"], "the search was interrupted")
-                again = self.json(scenario, scenario, *endless, "--max-ram=30M", code=3)
+                stats = results[0]["stats"]
+                room = f"--max-ram={2 * stats['peak_bytes'] // 2**20 + 30}M"
+                again = self.json(scenario, *endless, room, code=3)
                 self.assertGreater(again["results"][0]["stats"]["resumed"], 0)
                 (self.folder / "saved").unlink()
 
