@@ -62,7 +62,7 @@ class Resuming(LongRun):
                     self.assertEqual(result["reason"], "the search was interrupted")
                 stats = results[0]["stats"]
                 room = f"--max-ram={2 * stats['peak_bytes'] // 2**20 + 30}M"
-                again = self.json(scenario, *endless, room, code=3)
+                again = self.json(scenario, scenario, *endless, room, code=3)
                 self.assertGreater(again["results"][0]["stats"]["resumed"], 0)
                 (self.folder / "saved").unlink()
 
