@@ -13,9 +13,13 @@ namespace lockcheck {
 namespace {
 
 constexpr std::size_t kStatesBetweenLimits = 1024;
-constexpr std::size_t kBytesBesideState = 200;
+constexpr std::size_t kBytesBesideMemory = 100;
 
 std::uint64_t bit_of(std::size_t thread) { return std::uint64_t{1} << thread; }
+
+states::Key pair_of(std::uint32_t high, std::uint32_t low) {
+  return states::Key{high} << 32U | low;
+}
 
 // Who waits for whom, in every state of a closed set.
 class Waits {
@@ -123,12 +127,17 @@ HangSearch::HangSearch(Program& program, std::function<void(const HangSearch&)> 
       memory_(cells_.initial()) {}
 
 std::size_t HangSearch::bytes() const {
-  return states() * (kBytesBesideState + threads_.size() * sizeof(NodeId) + cells_.size());
+  return states() * sizeof(State) + keys_.bytes() + node_pairs_.bytes() +
+         memories_.size() * (kBytesBesideMemory + cells_.size());
 }
 
 void HangSearch::forget() {
-  numbers_.clear();
+  memory_numbers_.clear();
+  memories_.clear();
+  node_pairs_ = {};
+  keys_ = {};
   states_.clear();
+  kinds_.clear();
 }
 
 std::optional<std::string_view> HangSearch::judge(Standing threads,
@@ -136,36 +145,43 @@ std::optional<std::string_view> HangSearch::judge(Standing threads,
   for (LocationId location = 0; location < program_.layout().locations.size(); ++location) {
     cells_.set(memory_, location, newest(location));
   }
-  const Number state = number_of(threads, memory_);
+  const Number state = number_of(threads, number_of_memory());
   for (ThreadId thread = 0; thread < threads.size() && !states_[state].judged; ++thread) {
     if (!can_get_out(state, thread)) judge_all_from(state);
   }
-  if (states_[state].kind.empty()) return std::nullopt;
-  return states_[state].kind;
+  const auto hang = kinds_.find(state);
+  if (hang == kinds_.end()) return std::nullopt;
+  return hang->second;
 }
 
-HangSearch::Number HangSearch::number_of(Standing threads, const Cells::Image& memory) {
-  std::string packed(reinterpret_cast<const char*>(memory.data()), cells_.size());
+HangSearch::Number HangSearch::number_of_memory() {
+  const auto [entry, is_new] = memory_numbers_.try_emplace(
+      std::string(reinterpret_cast<const char*>(memory_.data()), cells_.size()), memories_.size());
+  if (is_new) memories_.push_back(&entry->first);
+  return entry->second;
+}
+
+HangSearch::Number HangSearch::number_of(Standing threads, Number memory) {
+  Number nodes = 0;
   Threads out = 0;
   for (std::size_t thread = 0; thread < threads.size(); ++thread) {
     const Node& node = *threads[thread];
-    packed.append(reinterpret_cast<const char*>(&node.id), sizeof node.id);
+    nodes = thread == 0 ? node.id : node_pairs_.number(pair_of(nodes, node.id));
     if (is_out(node.op)) out |= node.op.kind == OpKind::fail ? ~Threads{0} : bit_of(thread);
   }
-  const auto [entry, is_new] = numbers_.try_emplace(std::move(packed), states_.size());
-  if (is_new) states_.push_back({&entry->first, out});
-  return entry->second;
+  const Number state = keys_.number(pair_of(nodes, memory));
+  if (state == states_.size()) states_.push_back({out});
+  return state;
 }
 
 void HangSearch::unpack(Number state) {
   if (++unpacked_ % kStatesBetweenLimits == 0) heed_limits_(*this);
-  const char* at = states_[state].packed->data();
-  std::memcpy(memory_.data(), at, cells_.size());
-  at += cells_.size();
-  for (const Node*& node : threads_) {
-    NodeId id = 0;
-    std::memcpy(&id, std::exchange(at, at + sizeof id), sizeof id);
-    node = &program_.node(id);
+  states::Key key = keys_.keys()[state];
+  memory_number_ = static_cast<Number>(key);
+  std::memcpy(memory_.data(), memories_[memory_number_]->data(), cells_.size());
+  for (std::size_t thread = threads_.size(); thread-- > 0;) {
+    key = thread == 0 ? key >> 32U : node_pairs_.keys()[key >> 32U];
+    threads_[thread] = &program_.node(static_cast<NodeId>(key));
   }
 }
 
@@ -177,11 +193,13 @@ void HangSearch::add_steps(ThreadId thread, std::vector<Step>& steps) {
   for (Value choice = 0; choice < (op.kind == OpKind::choose ? op.operand : 1); ++choice) {
     const Edge& edge = program_.step(node, op.reads() ? before : choice);
     if (edge.effect.blocked) return;
-    if (op.writes_after(edge.result)) cells_.set(memory_, op.location, edge.effect.written);
+    const bool writes = op.writes_after(edge.result);
+    if (writes) cells_.set(memory_, op.location, edge.effect.written);
+    const Number memory = writes ? number_of_memory() : memory_number_;
     threads_[thread] = edge.next;
-    steps.push_back({number_of(threads_, memory_), thread, edge.effect.progress});
+    steps.push_back({number_of(threads_, memory), thread, edge.effect.progress});
     threads_[thread] = &node;
-    if (op.accesses()) cells_.set(memory_, op.location, before);
+    if (writes) cells_.set(memory_, op.location, before);
   }
 }
 
@@ -269,7 +287,8 @@ void HangSearch::judge_closed_set(const std::vector<Number>& members) {
     for (ThreadId thread = 0; thread < threads_.size(); ++thread) add_steps(thread, steps);
     for (const Step& step : steps) waits.add_step(step.thread, step.progress);
   }
-  for (const Number state : members) states_[state].kind = waits.kind();
+  if (waits.kind().empty()) return;
+  for (const Number state : members) kinds_[state] = waits.kind();
 }
 
 }  // namespace lockcheck

@@ -20,6 +20,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engines/states/store/key_numbers.h"
 #include "memory/cells.h"
 #include "memory/memory.h"
 #include "program/program.h"
@@ -50,7 +51,7 @@ class HangSearch {
   std::optional<std::string_view> judge(Standing threads,
                                         const std::function<Value(LocationId)>& newest);
 
-  [[nodiscard]] std::size_t states() const { return numbers_.size(); }
+  [[nodiscard]] std::size_t states() const { return states_.size(); }
   [[nodiscard]] std::size_t bytes() const;
   void forget();
 
@@ -59,11 +60,9 @@ class HangSearch {
   using Number = std::uint32_t;
 
   struct State {
-    const std::string* packed = nullptr;
     Threads can_get_out = 0;  // as far as is known
     std::uint32_t last_walk = 0;
     bool judged = false;
-    std::string_view kind{};  // if it is judged, and in a closed set that is a hang
   };
   struct Step {
     Number to;
@@ -71,7 +70,8 @@ class HangSearch {
     bool progress;
   };
 
-  Number number_of(Standing threads, const Cells::Image& memory);
+  Number number_of_memory();
+  Number number_of(Standing threads, Number memory);
   void unpack(Number state);
   void add_steps(ThreadId thread, std::vector<Step>& steps);
   bool can_get_out(Number start, ThreadId thread);
@@ -81,14 +81,22 @@ class HangSearch {
   Program& program_;
   std::function<void(const HangSearch&)> heed_limits_;
   Cells cells_;
-  std::unordered_map<std::string, Number> numbers_;
+
+  // A state's key is the number of its nodes, and that of its memory. The nodes are numbered by
+  // pairs: the number of those before, and one more.
+  std::unordered_map<std::string, Number> memory_numbers_;
+  std::vector<const std::string*> memories_;
+  states::KeyNumbers node_pairs_;
+  states::KeyNumbers keys_;
   std::vector<State> states_;
+  std::unordered_map<Number, std::string_view> kinds_;  // of states in closed sets that are hangs
   std::uint32_t walks_ = 0;
   std::size_t unpacked_ = 0;
 
   // The state unpacked last.
   std::vector<const Node*> threads_;
   Cells::Image memory_;
+  Number memory_number_ = 0;
 };
 
 }  // namespace lockcheck

@@ -235,8 +235,8 @@ std::vector<Failure> HarnessSource::check(Moment moment, std::span<const Value> 
 }
 
 std::string_view HarnessSource::advice_on_growth() const {
-  return "Some value that it keeps, such as a count of tries, grows without end. Give the function "
-         "that counts a stand-in, or bound the workload";
+  return "If some value that it keeps, such as a count of tries, grows without end, give the "
+         "function that counts a stand-in, or bound the workload";
 }
 
 std::vector<std::string> HarnessSource::assumed_by_runs() const {
