@@ -9,9 +9,9 @@ LC_HARNESS("harnesses/buffers", "Backends read, change and evict pages through b
 LC_INTEGER(backends, 2, 1, 6, "how many processes ask for pages");
 LC_INTEGER(buffers, 2, 1, 6, "NBuffers");
 LC_INTEGER(pages, 3, 1, MOST_PAGES, "how many pages they choose from");
-/* There is no "for ever": while one backend puts off winding the clock hand back, it only grows. */
-LC_INTEGER(requests, 1, 1, 4, "how many pages each asks for");
+LC_INTEGER(requests, 1, 0, 4, "how many pages each asks for; 0 is for ever");
 LC_CHOICE(pool, "clean|dirty|empty", "what the buffers hold at first");
+LC_CHOICE(io_waits, "sleep|spin", "how a backend waits for another's I/O; a spin has fewer states");
 LC_FLAG(writes, false, "a request may change its page");
 LC_FLAG(drop, false, "one more process drops one more page, which begins in a buffer");
 
@@ -27,13 +27,18 @@ LC_PATH("drop-wait", "a drop finds its buffer pinned");
 static bool is_dropper;
 
 int LC_AROUND(BufTableInsert)(BufferTag* tag, uint32 hash, int buffer) {
-  const int existing = LC_INNER(BufTableInsert)(tag, hash, buffer);
+  const int existing = mapped_to != NULL ? insert_in_array(tag, buffer)
+                                         : LC_INNER(BufTableInsert)(tag, hash, buffer);
   if (existing >= 0) lc_reached("collision");
   return existing;
 }
 
 void LC_AROUND(BufTableDelete)(BufferTag* tag, uint32 hash) {
-  LC_INNER(BufTableDelete)(tag, hash);
+  if (mapped_to != NULL) {
+    delete_from_array(tag);
+  } else {
+    LC_INNER(BufTableDelete)(tag, hash);
+  }
   lc_reached(is_dropper ? "drop" : "eviction");
 }
 
@@ -42,10 +47,29 @@ void LC_AROUND(BufTableDelete)(BufferTag* tag, uint32 hash) {
  * found. */
 void LC_AROUND(WaitIO)(BufferDesc* buffer) {
   lc_reached(is_dropper ? "drop-wait" : "io-wait");
-  LC_INNER(WaitIO)(buffer);
+  if (io_waits == 0) LC_INNER(WaitIO)(buffer);
+  while (io_waits == 1 && (state_of(buffer) & BM_IO_IN_PROGRESS) != 0) {
+  }
   if (!is_dropper) return;
   if (lc_maybe("the dropper stops waiting")) lc_exit();
   lc_progress();
+}
+
+/* While one backend puts off winding the real hand back, the others make it grow without end. So an
+ * endless workload has a hand that wraps in one step. It points at the same buffers. */
+static uint32* wrapping_hand;
+
+uint32 LC_AROUND(ClockSweepTick)(void) {
+  if (wrapping_hand == NULL) return LC_INNER(ClockSweepTick)();
+  uint32 hand = __atomic_load_n(wrapping_hand, __ATOMIC_RELAXED);
+  while (!__atomic_compare_exchange_n(wrapping_hand, &hand, (hand + 1) % NBuffers, false,
+                                      __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+  }
+  return hand;
+}
+
+void LC_AROUND(ConditionVariableBroadcast)(ConditionVariable* variable) {
+  if (io_waits == 0) LC_INNER(ConditionVariableBroadcast)(variable);
 }
 
 static void change(int page, Buffer buffer) {
@@ -80,13 +104,15 @@ static void recover(void) {
 }
 
 static void backend(void) {
-  for (int served = 0; served < requests; served++) {
+  for (int served = 0; requests == 0 || served < requests; served += requests != 0) {
     lc_idle();
     PG_TRY();
     request(lc_choose(pages, "the page"));
     PG_CATCH();
     recover();
     PG_END_TRY();
+    /* An old owner remembers what it once held, which would multiply the states. */
+    if (requests != 1) renew_resource_owner();
     lc_progress();
   }
 }
@@ -108,12 +134,18 @@ static void load(int page) {
 
 void lc_setup(void) {
   if (pages + drop > MOST_PAGES) lc_refuse("pages", "the dropped page makes one too many");
+  if (requests == 0 && writes) lc_refuse("writes", "a page's count of changes would have no end");
   set_up_pool(backends + drop, buffers, pages + drop);
   changes_made = lc_ghost(page_count * sizeof(int), "changes_made");
   if (drop) load(pages);
   for (int page = 0; pool != 2 && page < Min(pages, buffers - drop); page++) load(page);
   for (int each = 0; drop && each < buffers; each++)
     declare_races_of_dropping(GetBufferDescriptor(each));
+  if (io_waits == 1) lc_assume("WaitIO spins on BM_IO_IN_PROGRESS, and needs no wakeup");
+  if (requests == 0) {
+    wrapping_hand = lc_shared(sizeof *wrapping_hand, "nextVictimBuffer");
+    lc_assume("ClockSweepTick wraps the clock hand in one step");
+  }
 
   lc_processes("backend", backends, start_backend, backend);
   if (drop) {

@@ -83,7 +83,7 @@ static void check_pool(void) {
     check_contents(page, buffer);
     entries += buffer != NULL;
   }
-  lc_require(entries == table_size, "leaked-entry",
+  lc_require(mapped_to != NULL || entries == table_size, "leaked-entry",
              "%d of the table's %d entries are in use or free", entries, table_size);
 }
 

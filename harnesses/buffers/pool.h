@@ -83,6 +83,14 @@ static Buffer pin_page(int page) {
   return ReadBufferWithoutRelcache(LOCATOR, MAIN_FORKNUM, block_of[page], RBM_NORMAL, NULL, true);
 }
 
+/* This releases nothing, and asserts that nothing is held. */
+static void renew_resource_owner(void) {
+  ResourceOwner owner = CurrentResourceOwner;
+  CurrentResourceOwner = NULL;
+  ResourceOwnerDelete(owner);
+  CurrentResourceOwner = ResourceOwnerCreate(NULL, "harness");
+}
+
 /* The buffer manager's share of AbortTransaction. */
 static void abort_transaction(void) {
   LWLockReleaseAll();
@@ -93,9 +101,7 @@ static void abort_transaction(void) {
   ResourceOwnerRelease(owner, RESOURCE_RELEASE_BEFORE_LOCKS, false, true);
   ResourceOwnerRelease(owner, RESOURCE_RELEASE_LOCKS, false, true);
   ResourceOwnerRelease(owner, RESOURCE_RELEASE_AFTER_LOCKS, false, true);
-  CurrentResourceOwner = NULL;
-  ResourceOwnerDelete(owner);
-  CurrentResourceOwner = ResourceOwnerCreate(NULL, "harness");
+  renew_resource_owner();
 }
 
 #endif

@@ -1,8 +1,30 @@
-/* The real buffer table, made small enough that its limits show. */
+/* The buffer table: the real one, made small enough that its limits show, or an array. */
 #ifndef BUFFERS_TABLE_H
 #define BUFFERS_TABLE_H
 
+LC_CHOICE(table, "dynahash|array", "the buffer table; an array has far fewer states");
+LC_PROPERTY("table-corrupted", "a page that the table does not have is deleted from it");
+
 static int table_size; /* as the buffer manager asked */
+static int* mapped_to; /* by page, if the table is an array: the buffer, or -1 */
+
+int LC_AROUND(BufTableLookup)(BufferTag* tag, uint32 hash) {
+  if (mapped_to == NULL) return LC_INNER(BufTableLookup)(tag, hash);
+  return mapped_to[page_at(tag->blockNum)];
+}
+
+static int insert_in_array(const BufferTag* tag, int buffer) {
+  int* entry = &mapped_to[page_at(tag->blockNum)];
+  const int existing = *entry;
+  if (existing < 0) *entry = buffer;
+  return existing;
+}
+
+static void delete_from_array(const BufferTag* tag) {
+  int* entry = &mapped_to[page_at(tag->blockNum)];
+  lc_require(*entry >= 0, "table-corrupted", "block %u is not in the table", tag->blockNum);
+  *entry = -1;
+}
 
 static uint32 hash_of(BlockNumber block) {
   BufferTag tag = tag_of(block);
@@ -62,7 +84,13 @@ static void name_table(void) {
 
 static void set_up_table(void) {
   pick_blocks();
-  trim_table();
+  if (table == 1) {
+    mapped_to = lc_shared(page_count * sizeof(int), "mapped_to");
+    for (int page = 0; page < page_count; page++) mapped_to[page] = -1;
+    lc_assume("the buffer table is an array that has room for every page");
+  } else {
+    trim_table();
+  }
   name_table();
   lc_racy(SharedBufHash->hctl->freeList[0].nentries,
           "each insertion reads it with no lock, and a partitioned table ignores what it read");
