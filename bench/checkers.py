@@ -47,6 +47,7 @@ class Checkers:
     work: Path
     limit: float
     genmc_path: Path | None = None
+    program: Path = ROOT / "build" / "lockcheck"
 
     def once(self, command: Sequence[str]) -> Run | None:
         peak = self.work / "peak"
@@ -81,7 +82,7 @@ class Checkers:
         scenario.write_text(
             json.dumps({"model": model, "params": dict(params), "memory_model": memory_model})
         )
-        program = ROOT / "build" / ("lockcheck_classics" if "classic/" in model else "lockcheck")
+        program = ROOT / "build" / "lockcheck_classics" if "classic/" in model else self.program
         run = self.measure([str(program), str(scenario), "--format=json", f"--jobs={jobs}", *flags])
         if run is None:
             return None

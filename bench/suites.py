@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import statistics
 import sys
 import tempfile
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from checkers import ROOT, Checkers, Disagreement, Params, Run
+from frontier import FRONTIER, LARGEST
 from tables import figures, heading, plot, rate_ratio, row, seconds, speed_up, times
 
 PROTOCOLS = ["two-lock", "release-then-acquire", "placeholder"]
@@ -24,6 +26,7 @@ class Bench:
     run: Checkers
     patient: Checkers  # for searches that are known to end
     plot_file: Path | None
+    baseline: Path | None  # another build of lockcheck
 
     def cells(self, run: Run | None) -> list[str]:
         return figures(run, self.run.limit)
@@ -79,7 +82,7 @@ class Bench:
                 if given
                 else None
             )
-            states = self.patient.lockcheck(WAL, params, "rc11")
+            states = self.patient.lockcheck(WAL, params, "rc11", "--engine=states")
             graphs = self.run.lockcheck(WAL, params, "rc11", "--engine=graphs")
             size = [str(inserters), str(flushers)]
             if given:
@@ -98,7 +101,9 @@ class Bench:
 
     def classics(self) -> None:
         checkers: dict[str, Callable[[str, int], Run | None]] = {
-            "states": lambda name, n: self.run.lockcheck(f"classic/{name}", {"threads": n}, "rc11"),
+            "states": lambda name, n: self.run.lockcheck(
+                f"classic/{name}", {"threads": n}, "rc11", "--engine=states"
+            ),
             "graphs": lambda name, n: self.run.lockcheck(
                 f"classic/{name}", {"threads": n}, "rc11", "--engine=graphs"
             ),
@@ -133,6 +138,31 @@ class Bench:
                 row(name, str(threads), *cells)
         if self.plot_file is not None:
             plot(growth, self.plot_file)
+
+    def frontier(self) -> None:
+        baseline = self.baseline and replace(self.patient, program=self.baseline)
+        heading(
+            "The frontier",
+            *["Search", *FIGURES, f"Time with {CORES} jobs", "Speed-up"],
+            *["Baseline's time", "Its states", "Its peak memory", "Gain"] * bool(baseline),
+        )
+        by_cores, gains = [], []
+        for search in FRONTIER:
+            question = search.model, search.params, search.memory_model
+            one, many = (self.patient.lockcheck(*question, jobs=jobs) for jobs in (1, CORES))
+            cells = [*self.long_cells(one), self.long_cells(many)[0], speed_up(many, one)]
+            if one and many:
+                by_cores.append(one.seconds / many.seconds)
+            if baseline:
+                old = baseline.lockcheck(*question)
+                cells += [*self.long_cells(old), speed_up(one, old)]
+                if one and old:
+                    gains.append(old.seconds / one.seconds)
+            row(search.name, *cells)
+        for title, ratios in (("speed-ups", by_cores), ("gains", gains)):
+            if ratios:
+                mean = times(statistics.geometric_mean(ratios))
+                print(f"\nThe geometric mean of {len(ratios)} {title} is {mean}.")
 
     def cores(self) -> None:
         heading(
@@ -186,11 +216,9 @@ class Bench:
                     f"eviction/{protocol}", {**EVICTION, **size}, "sc", jobs=CORES
                 )
                 row(f"{protocol}, {title}", *self.long_cells(run))
-        params: Params = {"inserters": 2, "flushers": 2, "barriers": "compiled"}
-        row(
-            "WAL under `rc11` as compiled, 2 inserters and 2 flushers",
-            *self.long_cells(self.patient.lockcheck(WAL, params, "rc11", jobs=CORES)),
-        )
+        for search in LARGEST:
+            question = search.model, search.params, search.memory_model
+            row(search.name, *self.long_cells(self.patient.lockcheck(*question, jobs=CORES)))
 
     def start(self) -> None:
         heading("Fixed cost", "`--version`", "A small scenario", "Its search")
@@ -207,6 +235,7 @@ SUITES = {
         Bench.storage,
         Bench.wal,
         Bench.classics,
+        Bench.frontier,
         Bench.cores,
         Bench.large,
         Bench.start,
@@ -221,6 +250,9 @@ def main() -> int:
     )
     parser.add_argument("--genmc", type=Path, metavar="FILE", help="GenMC's binary")
     parser.add_argument(
+        "--baseline", type=Path, metavar="FILE", help="another lockcheck, to run on the frontier"
+    )
+    parser.add_argument(
         "--limit",
         type=float,
         default=10,
@@ -234,12 +266,15 @@ def main() -> int:
     for name in arguments.suites:
         if name not in SUITES:
             parser.error(f"there is no suite {name!r}; choose from {', '.join(SUITES)}")
-    if arguments.genmc is not None and not os.access(arguments.genmc, os.X_OK):
-        parser.error(f"{arguments.genmc} is not a program")
+    for program in (arguments.genmc, arguments.baseline):
+        if program is not None and not os.access(program, os.X_OK):
+            parser.error(f"{program} is not a program")
 
     with tempfile.TemporaryDirectory() as work:
         run = Checkers(Path(work), arguments.limit, arguments.genmc and arguments.genmc.resolve())
-        bench = Bench(run, replace(run, limit=max(1800, run.limit)), arguments.plot)
+        patient = replace(run, limit=max(1800, run.limit))
+        baseline = arguments.baseline and arguments.baseline.resolve()
+        bench = Bench(run, patient, arguments.plot, baseline)
         try:
             for name in arguments.suites or SUITES:
                 SUITES[name](bench)
