@@ -41,6 +41,9 @@ struct Attempt {
   // Of `states`, under sc: two threads that stand at one ghost race. See verdict/attempts.cpp.
   bool ghosts_race = false;
 
+  // Of `states`, under sc. See states/products/renumberings.h.
+  bool renumbering = false;
+
   // Of `graphs`. See observers.h and loops.h.
   std::vector<ThreadId> writers{};  // threads that were taken for observers, and proved to write
   bool overtaken_turns = false;
@@ -121,6 +124,9 @@ struct TestKnobs {
   // Once products show a violation, how many states are searched for the shortest trace of all.
   std::uint64_t most_states_for_trace = 1'000'000;
 
+  // How many transitions for each learned edge come before a search starts again with renumbering.
+  std::uint64_t uses_before_renumbering = 24;
+
   // See verdict/graphs_trial.h.
   std::uint64_t transitions_before_trial = 4096;
 
@@ -131,12 +137,15 @@ struct TestKnobs {
 
 // The reductions of `states` that can be turned off one by one.
 struct Reductions {
-  bool node_sets = true;  // see states/products/product_search.h
-  bool covering = true;   // see states/store/uncovered_states.h
+  bool node_sets = true;    // see states/products/product_search.h
+  bool covering = true;     // see states/store/uncovered_states.h
+  bool renumbering = true;  // see states/products/renumberings.h
 };
 
-inline constexpr std::array<std::pair<std::string_view, bool Reductions::*>, 2> kReductions = {
-    {{"node-sets", &Reductions::node_sets}, {"covering", &Reductions::covering}}};
+inline constexpr std::array<std::pair<std::string_view, bool Reductions::*>, 3> kReductions = {
+    {{"node-sets", &Reductions::node_sets},
+     {"covering", &Reductions::covering},
+     {"renumbering", &Reductions::renumbering}}};
 
 struct SearchOptions : Budget {
   MemoryModel memory_model = MemoryModel::sc;

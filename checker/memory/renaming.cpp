@@ -28,7 +28,28 @@ Renaming::Renaming(const Layout& layout, std::vector<ThreadId> threads)
   }
 }
 
+Renaming::Renaming(const Layout& layout, Permutation renumbering)
+    : threads_(layout.threads.size()),
+      locations_(std::move(renumbering.locations)),
+      identity_bytes_(locations_.size()),
+      numbers_(std::move(renumbering.numbers)) {
+  std::iota(threads_.begin(), threads_.end(), 0);
+  for (std::uint32_t series = 0; series < layout.series.size(); ++series) {
+    for (const auto& [location, byte] : layout.series[series].holders)
+      identity_bytes_[location] = kNumber + 8 * series + byte;
+  }
+  for (LocationId location = 0; location < locations_.size(); ++location) {
+    if (identity_bytes_[location] != 0 || locations_[location] != location)
+      affected_.push_back(location);
+  }
+}
+
 Value Renaming::renamed(unsigned identity_bytes, Value value) const {
+  if (identity_bytes >= kNumber) {
+    const unsigned shift = 8 * (identity_bytes % 8);
+    const Value old = (value >> shift) & 0xFFU;
+    return value ^ (old ^ number((identity_bytes - kNumber) / 8, old)) << shift;
+  }
   if (identity_bytes == kWholeValue) {
     for (const auto& [from, to, span] : moves_) {
       if (value - from < span) return value - from + to;

@@ -47,6 +47,20 @@ struct Identities {
   Value span = 1;
 };
 
+// Things that are numbered from 0, such as pages.
+struct SeriesUse {
+  std::string choice;  // the action of a choice that picks one
+  std::vector<std::pair<LocationId, std::uint8_t>> holders;  // and which byte holds a number
+};
+
+// A source's guess at a symmetry. See engines/states/products/renumberings.h.
+struct Permutation {
+  std::vector<LocationId> locations;               // where each goes
+  std::vector<std::vector<std::uint8_t>> numbers;  // by series: what each number becomes
+
+  auto operator<=>(const Permutation&) const = default;
+};
+
 inline constexpr LocationId kNoLocation = ~LocationId{0};
 inline constexpr std::size_t kMaxThreads = 64;
 inline constexpr std::size_t kMaxPaths = 64;
@@ -63,6 +77,8 @@ struct Layout {
   // in the row.
   std::vector<std::vector<LocationId>> per_thread;
   std::vector<Identities> identities;
+  std::vector<SeriesUse> series;
+  std::vector<Permutation> renumberings;
   bool fuses_plain_accesses = false;  // see engines/states/machine.cpp
   bool has_idle_check = false;
   bool has_end_check = false;

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -80,7 +81,8 @@ struct alignas(64) Node {
   Failure failure;
   const Edge* learned_by = nullptr;  // following these back gives a history to replay
   std::span<const Value> identity;
-  ThreadId thread = 0;  // one that can stand here
+  ThreadId thread = 0;                   // one that can stand here
+  std::optional<std::uint8_t> series{};  // of Layout::series, if it chooses among those
 };
 
 }  // namespace lockcheck

@@ -113,6 +113,9 @@ Attempt first_attempt(const Inquiry& inquiry) {
       inquiry.by_states(inquiry.weak() && options.reduce && !options.collect_outcomes);
   attempt.short_buffers =
       options.memory_model == MemoryModel::tso && !options.collect_outcomes && !options.is_long();
+  attempt.renumbering = options.memory_model == MemoryModel::sc && options.reduce &&
+                        options.reductions.node_sets && options.reductions.renumbering &&
+                        !options.collect_outcomes && !inquiry.program.layout().renumberings.empty();
   return attempt;
 }
 
@@ -125,11 +128,14 @@ struct Rule {
 void to_exact_views(const Inquiry& inquiry, Attempt& next) { next = inquiry.by_states(false); }
 void to_graphs(const Inquiry& inquiry, Attempt& next) { next = inquiry.by_graphs(); }
 
-constexpr std::array<Rule, 14> kRules = {{
+constexpr std::array<Rule, 15> kRules = {{
     {"a trial showed that graphs is quicker",
      [](const Inquiry& is) { return is.result.incomplete == kLeftForGraphs; }, to_graphs},
 
     // A guess proved wrong.
+    {"a renumbering that the model allows may change what it does",
+     [](const Inquiry& is) { return is.setbacks.asymmetric && is.last.renumbering; },
+     [](const Inquiry&, Attempt& next) { next.renumbering = false; }},
     {"threads that seemed alike were not", [](const Inquiry& is) { return is.setbacks.asymmetric; },
      [](const Inquiry&, Attempt& next) { next.symmetry = false; }},
     {"a thread that seemed only to read writes",

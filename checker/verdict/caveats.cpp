@@ -110,6 +110,11 @@ void warn_of_reductions(const Guesses& guesses, const SearchOptions& options, De
         return options.reduce && each.engine == Engine::states && !each.symmetry;
       },
       "symmetry was given up, since threads that run the same code do not act alike");
+  gave_up(
+      [&](const Attempt& each) {
+        return decision.attempts.front().attempt.renumbering && !each.renumbering;
+      },
+      "renumbering was given up, since the threads may not act alike under it");
   gave_up([](const Attempt& each) { return !each.writers.empty(); },
           "the reduction for threads that only read was given up, since one writes");
 }

@@ -135,6 +135,7 @@ const Registration kEvictLock([] {
           },
       .paths = {{"wait", "a backend waits for another's BufferEvict lock"}},
       .can_stash = true,
+      .alike = Alike::buffers,
   });
 });
 

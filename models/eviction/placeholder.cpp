@@ -112,6 +112,7 @@ const Registration kPlaceholder([] {
                   "wake with the patch's ConditionVariableBroadcastFast; otherwise with Broadcast"),
           },
       .paths = {{"wait", "a backend sleeps on another's placeholder"}},
+      .alike = Alike::partitions,
   });
 });
 

@@ -54,6 +54,7 @@ const Registration kPostgres16([] {
   return eviction_model<Postgres16>({
       .name = "eviction/postgres-16",
       .summary = "BufferAlloc in PostgreSQL 16 to 18: the victim first, then the new partition",
+      .alike = Alike::partitions,
   });
 });
 
@@ -62,6 +63,7 @@ const Registration kPostgres19([] {
       .name = "eviction/postgres-19",
       .summary = "BufferAlloc in PostgreSQL 19: no free list, a compare-exchange sweep, and "
                  "unpinning without the header lock",
+      .alike = Alike::partitions,
   });
 });
 

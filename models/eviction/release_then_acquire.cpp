@@ -144,6 +144,7 @@ const Registration kReleaseThenAcquire([] {
           },
       .paths = {{"header-busy", "the fetch_or of the flags finds the header locked"}},
       .can_stash = true,
+      .alike = Alike::partitions,
   });
 });
 

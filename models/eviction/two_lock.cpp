@@ -84,6 +84,7 @@ const Registration kTwoLock([] {
       .summary = "BufferAlloc up to PostgreSQL 15, which holds both partition locks at once",
       .parameters = {Parameter::flag(
           "ordered_locks", true, "take the lower partition lock first; otherwise the old page's")},
+      .alike = Alike::pages_of_one_partition,
   });
 });
 

@@ -38,7 +38,7 @@ void Dropper(const BufferManager& pool) {
   pool.DropRelationBuffers();
 }
 
-void set_up(Setup& setup, MakeManager make) {
+void set_up(Setup& setup, MakeManager make, Alike alike) {
   const Parameters& params = setup.params();
   const int backends = params.integer("backends");
   const bool drops = params.choice("drop") != "none";
@@ -53,6 +53,7 @@ void set_up(Setup& setup, MakeManager make) {
     setup.assume("InvalidateBuffer's retries do not keep a pin's holder from its lock for ever");
   }
   setup.when_idle([&pool] { pool.CheckIdle(); });
+  allow_renumbering(setup, pool.options(), alike);
 }
 
 }  // namespace
@@ -66,7 +67,7 @@ ModelDefinition eviction_model(EvictionProtocol protocol, MakeManager make) {
       .properties = pool_properties(),
       .paths = pool_paths(),
       .measures = pool_measures(),
-      .setup = [make](Setup& setup) { set_up(setup, make); },
+      .setup = [make, alike = protocol.alike](Setup& setup) { set_up(setup, make, alike); },
   };
   append(model.parameters, pool_parameters());
   model.parameters.push_back(

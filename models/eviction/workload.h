@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "buffers/buffer_manager.h"
+#include "eviction/renumbering.h"
 
 namespace pg {
 
@@ -16,6 +17,7 @@ struct EvictionProtocol {
   std::vector<Parameter> parameters{};
   std::vector<Term> paths{};
   bool can_stash = false;
+  Alike alike = Alike::nothing;
 };
 
 using MakeManager = const BufferManager& (*)(const Server& server);

@@ -15,7 +15,8 @@ from searches import SAVING, SEARCHES, LongRun, lasting
 
 KILLS = 20
 OF_VERSION_1 = ("--no-reduction=node-sets", "--no-reduction=covering")
-ENDLESS = ("--set=backends=8", "--set=buffers=4", "--set=pages=8")
+ENDLESS = ("--set=backends=8", "--set=buffers=4", "--set=pages=8", "--no-reduction=renumbering")
+RENUMBERED = ("--set=backends=4", "--set=buffers=3", "--set=pages=6")
 STORED = Path(__file__).parent / "checkpoints"
 
 
@@ -72,6 +73,16 @@ class Resuming(LongRun):
         resumed = self.result(*words)
         self.assertEqual(resumed["stats"]["resumed"], cut["stats"]["states"])
         self.assertEqual(lasting(resumed), lasting(self.result(words[0])))
+
+    def test_a_search_that_turns_to_renumbering_goes_on_with_it(self) -> None:
+        words = (self.search("verified"), *RENUMBERED)
+        unbroken = self.result(*words)
+        plain = self.result(*words, "--no-reduction=renumbering")
+        self.assertLess(4 * unbroken["stats"]["states"], plain["stats"]["states"])
+        for resumed in (0, unbroken["stats"]["states"]):
+            result = self.result(*words, "--checkpoint=saved")
+            self.assertEqual(lasting(result), lasting(unbroken))
+            self.assertEqual(result["stats"]["resumed"], resumed)
 
     def test_a_folder_and_a_sweep_resume_each_search(self) -> None:
         scenario = self.search("verified")

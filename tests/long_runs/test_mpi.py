@@ -49,6 +49,10 @@ class Ranks(LongRun):
             self.assertEqual((len(held), sum(held)), (4, result["stats"]["states"]))
             self.assertLessEqual(max(held), 0.35 * sum(held))
 
+    def test_ranks_turn_to_renumbering_together(self) -> None:
+        words = (self.search("verified"), "--set=backends=4", "--set=buffers=3", "--set=pages=6")
+        self.assertEqual(lasting(self.results(2, *words)[0]), lasting(self.result(*words)))
+
     def test_ranks_agree_on_a_harness_in_c(self) -> None:
         if not Path(PROGRAM).with_name("lib").joinpath("liblockcheck_c.so").exists():
             self.skipTest("it was built without LLVM")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -16,6 +17,24 @@
 #include "lockcheck/threads.h"
 
 namespace lockcheck {
+
+// Things that are numbered from 0, such as pages. An object belongs to page 2 if "page 2" is in its
+// name.
+struct Series {
+  // The objects whose names contain `name_part` keep a number of the series in that byte.
+  struct Holder {
+    std::string name_part;
+    int byte = 0;
+  };
+
+  std::string word;  // "page"
+  int count = 0;
+  std::string choice{};  // the label of each choose() that picks one
+  std::vector<Holder> holders{};
+};
+
+// By the word of a series: each one's new number. A series that is not named stays as it is.
+using Renumbering = std::map<std::string, std::vector<int>>;
 
 // Builds one instance of a model. Shared objects can be made only while this is in use.
 class Setup {
@@ -57,6 +76,11 @@ class Setup {
   virtual void assume(std::string assumption) = 0;
   // The same, for what only a verdict under tso or rc11 rests on.
   virtual void assume_under_weak_memory(std::string assumption) { assume(std::move(assumption)); }
+
+  // A hint that the threads act alike under each of these renumberings, wherever they start from.
+  // It is checked, so a wrong one costs only time.
+  virtual void allow_renumbering(const std::vector<Series>& /*series*/,
+                                 const std::vector<Renumbering>& /*renumberings*/) {}
 
  private:
   template <class Body>

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engines/hang.h"
+#include "engines/states/products/renumberings.h"
 
 namespace lockcheck::states {
 namespace {
@@ -17,8 +18,20 @@ bool can_race(const Location& location, const MachineOptions& options) {
          (location.storage == Storage::guarded && !options.memory.reduce);
 }
 
+std::vector<Renaming> doubtful_renamings(const MachineOptions& options) {
+  std::vector<Renaming> all;
+  if (options.symmetry != nullptr && options.symmetry->has_identities())
+    all = options.symmetry->swaps();
+  if (options.renumberings != nullptr)
+    std::ranges::copy(options.renumberings->generators(), std::back_inserter(all));
+  return all;
+}
+
 Judge::Judge(Program& program, const MachineOptions& options, std::set<Outcome>* outcomes)
-    : program_(program), options_(options), outcomes_(outcomes) {
+    : program_(program),
+      options_(options),
+      outcomes_(outcomes),
+      doubtful_(doubtful_renamings(options)) {
   for (const Location& location : program.layout().locations) {
     can_race_.push_back(can_race(location, options) ? 1 : 0);
     any_can_race_ |= can_race_.back() != 0 && options.model != MemoryModel::rc11;
@@ -97,11 +110,9 @@ void Judge::check(Moment moment) {
   const auto [entry, fresh] = checked_.try_emplace({moment, values_});
   if (fresh) {
     entry->second = failing(moment, values_);
-    if (options_.symmetry != nullptr && options_.symmetry->has_identities()) {
-      const auto rename = [](const Renaming& by, const auto& values) { return by.values(values); };
-      for (const std::vector<Value>& renamed : options_.symmetry->orbit(values_, rename)) {
-        if (failing(moment, renamed) != entry->second) throw Asymmetric();
-      }
+    const auto rename = [](const Renaming& by, const auto& values) { return by.values(values); };
+    for (const std::vector<Value>& renamed : orbit(values_, doubtful_, rename)) {
+      if (renamed != values_ && failing(moment, renamed) != entry->second) throw Asymmetric();
     }
   }
   for (const std::string& kind : entry->second) {
@@ -127,13 +138,14 @@ void Judge::add_outcome(Standing standing) {
     return;
   }
   if (outcomes_->contains(outcome)) return;
-  outcomes_->merge(options_.symmetry->orbit(outcome, [](const Renaming& by, const Outcome& from) {
-    Outcome renamed{from.exits, by.values(from.values)};
-    for (ThreadId thread = 0; thread < from.exits.size(); ++thread) {
-      renamed.exits[by.thread(thread)] = from.exits[thread];
-    }
-    return renamed;
-  }));
+  outcomes_->merge(
+      orbit(outcome, options_.symmetry->swaps(), [](const Renaming& by, const Outcome& from) {
+        Outcome renamed{from.exits, by.values(from.values)};
+        for (ThreadId thread = 0; thread < from.exits.size(); ++thread) {
+          renamed.exits[by.thread(thread)] = from.exits[thread];
+        }
+        return renamed;
+      }));
 }
 
 }  // namespace lockcheck::states

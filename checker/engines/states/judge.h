@@ -23,6 +23,9 @@ inline bool counts_as_plain(const Op& op, const Location& location) {
   return op.order == Order::plain || location.storage == Storage::ghost;
 }
 
+// The generators of the symmetries in use that must be checked.
+std::vector<Renaming> doubtful_renamings(const MachineOptions& options);
+
 // One for each OS thread.
 class Judge {
  public:
@@ -44,6 +47,7 @@ class Judge {
   Program& program_;
   MachineOptions options_;
   std::set<Outcome>* outcomes_;
+  std::vector<Renaming> doubtful_;
   std::vector<std::uint8_t> can_race_;  // by location
   bool any_can_race_ = false;
 

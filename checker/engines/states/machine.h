@@ -11,14 +11,17 @@
 
 namespace lockcheck::states {
 
+class Renumberings;
+
 struct MachineOptions {
   MemoryModel model = MemoryModel::sc;
   MemoryOptions memory;
   bool fuse = false;  // run on, with no thread switch, through operations that commute
   const Symmetry* symmetry = nullptr;  // give each state as the least of its renamings
   bool record_moves = false;
-  bool ghosts_race = false;    // see Attempt
-  bool drops_covered = false;  // the search does: see store/uncovered_states.h
+  bool ghosts_race = false;                    // see Attempt
+  bool drops_covered = false;                  // the search does: see store/uncovered_states.h
+  const Renumberings* renumberings = nullptr;  // for a search of products
 
   // The same states, one operation at a time and as they really are.
   [[nodiscard]] MachineOptions stepwise() const {

@@ -12,6 +12,7 @@
 #include "engines/states/livelock/livelock.h"
 #include "engines/states/products/endless_runs.h"
 #include "engines/states/products/product_snapshots.h"
+#include "engines/states/products/renumberings.h"
 #include "engines/states/shortest_path.h"
 #include "engines/states/transfer/snapshots.h"
 #include "engines/states/witness.h"
@@ -24,6 +25,8 @@ using namespace states;  // NOLINT(google-build-using-namespace): this file is i
 
 constexpr std::uint64_t kLeastWorthExplaining = 100'000;  // states
 constexpr std::string_view kOnlyForTrace = "the search was only for a trace";
+constexpr const char* kLeftForRenumbering = "the search was left for one with renumbering";
+constexpr const char* kRenumbered = " renumbered products";
 
 // Runs `work`, and notes why if it was cut short.
 void within_limits(Cluster& cluster, SearchResult& result, const std::function<void()>& work) {
@@ -118,7 +121,7 @@ SearchResult explore(Program& program, const SearchOptions& options, const Machi
   });
   within_limits(cluster, result, [&] {
     exploration.gather_flags();
-    if (machine.symmetry != nullptr) machine.symmetry->verify(program, exploration.thread_pool());
+    verify_images(program, doubtful_renamings(machine), exploration.thread_pool());
   });
   result.outcomes = exploration.take_outcomes();
 
@@ -151,27 +154,41 @@ struct Suspicion {
   ProductJudge::Kinds kinds{};  // none: a run that never ends, or a fault of the model
 };
 
-std::variant<SearchResult, Suspicion> explore_products(Program& program,
-                                                       const SearchOptions& options,
-                                                       const MachineOptions& machine) {
+using Found = std::variant<SearchResult, Suspicion>;
+
+// With renumbering, the images of each edge must be learned too. So a search that `may_renumber`
+// gives way to that, and returns nothing, only once it has cost more than that would.
+std::optional<Found> explore_products(Program& program, SearchOptions options,
+                                      const MachineOptions& machine, bool may_renumber) {
   program.clear_coverage();
   SearchResult result;
   ProductSearch search(program, machine, options, ProductSearch::Purpose::verdict);
+  options.on_progress = [&, show = options.on_progress](const Progress& so_far) {
+    if (show) show(so_far);
+    if (may_renumber &&
+        so_far.stats.transitions >= options.for_tests.uses_before_renumbering * search.edges())
+      throw LimitReached(kLeftForRenumbering);
+  };
   bool suspect = false;
   try {
     within_limits(search.cluster(), result, [&] {
-      run_and_save(
-          search, ProductSnapshots(search, options, name_of_search(options, machine, " products")));
+      const auto* method = machine.renumberings != nullptr ? kRenumbered : " products";
+      run_and_save(search,
+                   ProductSnapshots(search, options, name_of_search(options, machine, method)));
       suspect = !search.found().empty();
       if (suspect) return;
       search.share_edges();
-      if (machine.symmetry != nullptr) machine.symmetry->verify(program, search.thread_pool());
+      verify_images(program, doubtful_renamings(machine), search.thread_pool());
       suspect = has_endless_run(search, options);
     });
+  } catch (const ProductsDoNotPay&) {
+    return Suspicion{};
   } catch (const ModelError&) {
+    if (machine.renumberings != nullptr) throw Asymmetric();
     // Completing a product runs threads before it is judged, and so perhaps beyond a violation.
     return Suspicion{};
   }
+  if (result.incomplete == kLeftForRenumbering) return std::nullopt;
   if (suspect) return Suspicion{search.stats(), search.found()};
   result.stats = search.stats();
   explain_if_wanted(search, options, result);
@@ -185,18 +202,16 @@ std::set<Message> route_to_violation(Program& program, const SearchOptions& opti
   search.run([] {});
   if (search.found().empty()) return {};
   const Cells cells(program.layout());
-  Cells::Image image = cells.initial();
-  Cells::Image renamed;
-  std::set<Message> memories;
-  for (const Message& memory : search.route()) {
-    memories.insert(memory);
-    if (machine.symmetry == nullptr) continue;
+  const auto rename = [&](const Renaming& by, const Message& memory) {
+    Cells::Image image = cells.initial();
+    Cells::Image renamed;
     std::ranges::copy(memory, image.begin());
-    for (const Renaming& renaming : machine.symmetry->renamings()) {
-      cells.rename(image, renaming, renamed);
-      memories.emplace(cells.bytes(renamed).begin(), cells.bytes(renamed).end());
-    }
-  }
+    cells.rename(image, by, renamed);
+    return Message(cells.bytes(renamed).begin(), cells.bytes(renamed).end());
+  };
+  const std::vector<Renaming> swaps = doubtful_renamings(machine);
+  std::set<Message> memories;
+  for (const Message& memory : search.route()) memories.merge(orbit(memory, swaps, rename));
   return memories;
 }
 
@@ -216,8 +231,8 @@ void add_stats(const SearchStats& earlier, SearchStats& to) {
 
 // The shortest trace of all is looked for first. If that is far off, the search keeps to the
 // memories of one route. Neither is saved, and the result counts unless it says kOnlyForTrace.
-SearchResult trace_violation(Program& program, SearchOptions options,
-                             const MachineOptions& machine) {
+SearchResult trace_violation(Program& program, SearchOptions options, const MachineOptions& machine,
+                             const MachineOptions& of_products) {
   options.checkpoint = nullptr;
   SearchResult near = explore(program, options, machine,
                               {.most_states = options.for_tests.most_states_for_trace}, "");
@@ -225,7 +240,7 @@ SearchResult trace_violation(Program& program, SearchOptions options,
   std::set<Message> route;
   try {
     within_limits(Cluster::of(options), near,
-                  [&] { route = route_to_violation(program, options, machine); });
+                  [&] { route = route_to_violation(program, options, of_products); });
   } catch (const ModelError&) {
     return near;
   }
@@ -239,12 +254,12 @@ SearchResult trace_violation(Program& program, SearchOptions options,
 }
 
 SearchResult explore_by_best_means(Program& program, const SearchOptions& options,
-                                   const MachineOptions& machine) {
+                                   const MachineOptions& machine, bool may_renumber) {
   const bool covers = machine.model == MemoryModel::rc11 && options.reductions.covering;
   const bool by_products = machine.model == MemoryModel::sc && options.reductions.node_sets &&
                            !options.collect_outcomes &&
                            program.layout().locations.size() < LearnedSteps::kMostLocations;
-  const std::string method = fmt::format("{} {}", covers, by_products);
+  const std::string method = fmt::format("{} {} {}", covers, by_products, may_renumber);
   if (!Cluster::of(options).agree("name", name_of_search(options, machine, method)))
     throw InputError("the ranks were not all given the same search; each needs the same files");
   // A search that 0.1.0 saved goes on as it began.
@@ -257,12 +272,21 @@ SearchResult explore_by_best_means(Program& program, const SearchOptions& option
     return explore(program, options, covering, {}, " uncovered");
   }
 
-  auto found = explore_products(program, options, machine);
-  const Suspicion* const suspicion = std::get_if<Suspicion>(&found);
-  if (suspicion == nullptr) return std::get<SearchResult>(std::move(found));
+  std::optional<Renumberings> renumberings;
+  MachineOptions of_products = machine;
+  const std::string renumbered = name_of_search(options, machine, kRenumbered);
+  std::optional<Found> found;
+  if (!may_renumber || !is_saved(options, renumbered))
+    found = explore_products(program, options, machine, may_renumber);
+  if (!found) {
+    of_products.renumberings = &renumberings.emplace(program.layout());
+    found = explore_products(program, options, of_products, false);
+  }
+  const Suspicion* const suspicion = std::get_if<Suspicion>(&*found);
+  if (suspicion == nullptr) return std::get<SearchResult>(std::move(*found));
   std::optional<SearchResult> result;
   if (std::ranges::any_of(suspicion->kinds, [&](auto& kind) { return options.goal.met_by(kind); }))
-    result = trace_violation(program, options, machine);
+    result = trace_violation(program, options, machine, of_products);
   if (!result || result->incomplete == kOnlyForTrace)
     result = explore(program, options, machine, {}, " after products");
   add_stats(suspicion->stats, result->stats);
@@ -284,7 +308,7 @@ SearchResult search_states(Program& program, const SearchOptions& options, const
   SearchResult result;
   try {
     Cluster::of(options).together(
-        [&] { result = explore_by_best_means(program, options, machine); });
+        [&] { result = explore_by_best_means(program, options, machine, attempt.renumbering); });
   } catch (const Asymmetric&) {
     result = asymmetric();
   } catch (const ModelError&) {

@@ -74,7 +74,7 @@ bool mirrors(const Node& node, const Renaming& renaming, const Node& image) {
     op.operand = renaming.value(op.location, op.operand);
   }
   if (op.accesses()) op.location = renaming.location(op.location);
-  return op == image.op && node.failure.kind == image.failure.kind &&
+  return op == image.op && node.series == image.series && node.failure.kind == image.failure.kind &&
          node.locks.held.size() == image.locks.held.size() &&
          node.locks.wanted.has_value() == image.locks.wanted.has_value();
 }
@@ -128,24 +128,24 @@ std::optional<Symmetry> Symmetry::find(const Layout& layout, MemoryModel model, 
 // whichever path led there. So however many swaps made an edge, it depends only on the edge from
 // the search that they began with and on the renaming that they add up to, and both are finitely
 // many.
-void Symmetry::verify(Program& program, ThreadPool& pool) const {
-  if (!has_identities_) return;
-  NodeImages images(program, swaps_, true);
+void verify_images(Program& program, std::span<const Renaming> swaps, ThreadPool& pool) {
+  if (swaps.empty()) return;
+  NodeImages images(program, swaps, true);
 
   std::vector<const Edge*> edges = all_edges(program);
   // Learning the images is the slow part, and can be shared out.
   const std::size_t parts = pool.size();
   pool.run(parts, [&](unsigned, std::size_t part) {
-    NodeImages learner(program, swaps_, true);
+    NodeImages learner(program, swaps, true);
     for (std::size_t at = part; at < edges.size(); at += parts) {
-      for (std::size_t swap = 0; swap < swaps_.size(); ++swap) learner.image(*edges[at], swap);
+      for (std::size_t swap = 0; swap < swaps.size(); ++swap) learner.image(*edges[at], swap);
     }
   });
   edges = all_edges(program);
   for (std::size_t at = 0; at < edges.size(); ++at) {
     program.heed_limits();
     const Edge& edge = *edges[at];
-    for (std::size_t swap = 0; swap < swaps_.size(); ++swap) {
+    for (std::size_t swap = 0; swap < swaps.size(); ++swap) {
       const Node& from = images.image(*edge.from, swap);
       const Node& next = images.image(*edge.next, swap);
       const std::size_t known = from.edges.all().size();
@@ -178,8 +178,12 @@ NodeImages::NodeImages(Program& program, std::span<const Renaming> renamings, bo
 const Edge& NodeImages::image(const Edge& edge, std::size_t renaming) {
   const Op& op = edge.from->op;
   const auto renamed = [&](Value value) { return renamings_[renaming].value(op.location, value); };
-  const Edge& image =
-      program_.step(*row(*edge.from)[renaming], op.reads() ? renamed(edge.result) : edge.result);
+  Value result = op.reads() ? renamed(edge.result) : edge.result;
+  if (edge.from->series) {
+    result = renamings_[renaming].number(*edge.from->series, result);
+    if (result >= op.operand) throw Asymmetric();
+  }
+  const Edge& image = program_.step(*row(*edge.from)[renaming], result);
   Effect effect = edge.effect;
   if (op.writes_after(edge.result) && !effect.blocked) effect.written = renamed(effect.written);
   if (effect != image.effect) throw Asymmetric();

@@ -6,10 +6,10 @@
 // kept. Any renaming of a state would do as the one that is kept, so using only some renamings
 // costs states and nothing else. Threads that cannot tell themselves apart share their nodes, and
 // are symmetric by construction. Threads that know their identities only may be, so that is never
-// taken on trust: verify() checks each step, and the Judge each idle and end check. Which locks a
-// thread notes as held is not compared, since they may be its own; they decide only which kind a
-// hang is called, never whether there is one. If a check fails, verdict/attempts.cpp searches again
-// without symmetry.
+// taken on trust: verify_images() checks each step, and the Judge each idle and end check. Which
+// locks a thread notes as held is not compared, since they may be its own; they decide only which
+// kind a hang is called, never whether there is one. If a check fails, verdict/attempts.cpp
+// searches again without symmetry.
 //
 // Off with --no-reduce. Guarded by "threads that know who they are are swapped only if they really
 // are alike" (tests/states).
@@ -57,23 +57,8 @@ class Symmetry {
   // All of them, unless sorts().
   [[nodiscard]] const std::vector<Renaming>& renamings() const { return renamings_; }
 
-  // All that `start` becomes under swaps, itself included.
-  template <class T, class Rename>
-  [[nodiscard]] std::set<T> orbit(T start, Rename rename) const {
-    std::set<T> all{start};
-    for (std::vector<T> fresh{std::move(start)}; !fresh.empty();) {
-      const T each = std::move(fresh.back());
-      fresh.pop_back();
-      for (const Renaming& swap : swaps_) {
-        if (T renamed = rename(swap, each); all.insert(renamed).second) fresh.push_back(renamed);
-      }
-    }
-    return all;
-  }
-
-  // Throws Asymmetric unless every edge learned has its mirror images. The images of a taken edge
-  // count as taken.
-  void verify(Program& program, ThreadPool& pool) const;
+  // Every renaming is made of these.
+  [[nodiscard]] const std::vector<Renaming>& swaps() const { return swaps_; }
 
  private:
   std::vector<std::vector<ThreadId>> groups_;
@@ -81,6 +66,24 @@ class Symmetry {
   std::vector<Renaming> renamings_;
   bool has_identities_ = false;
 };
+
+// All that `start` becomes under swaps, itself included.
+template <class T, class Rename>
+std::set<T> orbit(T start, std::span<const Renaming> swaps, Rename rename) {
+  std::set<T> all{start};
+  for (std::vector<T> fresh{std::move(start)}; !fresh.empty();) {
+    const T each = std::move(fresh.back());
+    fresh.pop_back();
+    for (const Renaming& swap : swaps) {
+      if (T renamed = rename(swap, each); all.insert(renamed).second) fresh.push_back(renamed);
+    }
+  }
+  return all;
+}
+
+// Throws Asymmetric unless every edge learned has its mirror images, under these renamings and all
+// that they add up to. The images of a taken edge count as taken.
+void verify_images(Program& program, std::span<const Renaming> swaps, ThreadPool& pool);
 
 // Where a thread would stand if the threads had been renamed. One for each OS thread.
 class NodeImages {

@@ -94,7 +94,9 @@ bool has_livelock(ProductSearch& search, const SearchOptions& options) {
   std::vector<Selection> selections(search.jobs(), Selection(search, [&](NodeId node) {
                                       return role_of(node, cycles->is_on_cycle(node));
                                     }));
-  Exploration starts(search.program(), search.machine_options(), options);
+  MachineOptions machine = search.machine_options();
+  machine.renumberings = nullptr;
+  Exploration starts(search.program(), machine, options);
   search.for_each([&](unsigned member, MemoryId memory, Places products) {
     if (!recurrence.may_recur(memory)) return;
     selections[member].list(

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 
+#include "engines/states/products/renumberings.h"
+
 namespace lockcheck::states {
 
-SetMaker::SetMaker(Program& program, const Symmetry* symmetry, NodeSets& sets)
-    : program_(program), sets_(sets), node_images_(program, symmetry) {}
+SetMaker::SetMaker(Program& program, const MachineOptions& options, NodeSets& sets)
+    : program_(program),
+      sets_(sets),
+      node_images_(program, options.symmetry),
+      renumbered_nodes_(program, all_of(options.renumberings), true) {}
 
 void SetMaker::begin(std::span<const NodeId> nodes) {
   words_.resize(kFilterWords);
@@ -33,10 +38,10 @@ NodeSet SetMaker::end() {
           static_cast<std::uint32_t>(so_far().size())};
 }
 
-InternTable::Id SetMaker::make_image(InternTable::Id set, std::size_t renaming) {
+InternTable::Id SetMaker::make_image(NodeImages& images, InternTable::Id set,
+                                     std::size_t renaming) {
   begin();
-  for (const NodeId node : sets_.members(set))
-    add(node_images_.image(program_.node(node), renaming).id);
+  for (const NodeId node : sets_.members(set)) add(images.image(program_.node(node), renaming).id);
   return end().id;
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "engines/states/machine.h"
 #include "engines/states/store/intern_table.h"
 #include "engines/states/store/recent_answers.h"
 #include "engines/states/symmetry.h"
@@ -51,7 +52,7 @@ class NodeSets {
 // Makes one set at a time. One for each OS thread.
 class SetMaker {
  public:
-  SetMaker(Program& program, const Symmetry* symmetry, NodeSets& sets);
+  SetMaker(Program& program, const MachineOptions& options, NodeSets& sets);
 
   void begin(std::span<const NodeId> nodes = {});
   void add(NodeId node) {
@@ -63,18 +64,24 @@ class SetMaker {
   }
   NodeSet end();
 
-  // Neither may be called between begin() and end().
+  // None may be called between begin() and end().
   NodeSet set_of(std::span<const NodeId> nodes) {
     begin(nodes);
     return end();
   }
   NodeSet image(const NodeSet& set, std::size_t renaming) {
     if (renaming == Symmetry::kIdentity) return set;
-    const auto work_out = [&] { return make_image(set.id, renaming); };
+    const auto work_out = [&] { return make_image(node_images_, set.id, renaming); };
     return {set.filter, images_.get(std::uint64_t{set.id} << 32U | renaming, work_out), set.size};
+  }
+  NodeSet renumbered(const NodeSet& set, std::size_t renumbering) {
+    if (renumbering == Symmetry::kIdentity) return set;
+    const auto work_out = [&] { return make_image(renumbered_nodes_, set.id, renumbering); };
+    return sets_[images_.get(std::uint64_t{set.id} << 32U | kRenumbered | renumbering, work_out)];
   }
 
  private:
+  static constexpr std::uint64_t kRenumbered = 1U << 16U;
   static constexpr std::size_t kFilterWords = sizeof(NodeSet::filter) / sizeof(NodeId);
 
   struct Known {
@@ -83,12 +90,13 @@ class SetMaker {
   };
 
   std::uint64_t bit_of(NodeId node);
-  InternTable::Id make_image(InternTable::Id set, std::size_t renaming);
+  InternTable::Id make_image(NodeImages& images, InternTable::Id set, std::size_t renaming);
 
   Program& program_;
   NodeSets& sets_;
   InternTable::Cursor cursor_;
   NodeImages node_images_;
+  NodeImages renumbered_nodes_;
   RecentAnswers<InternTable::Id> images_{20};
   OwnLines<NodeId> words_;
   std::vector<Known> nodes_;

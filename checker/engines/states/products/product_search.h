@@ -46,8 +46,7 @@ class ProductSearch {
   ProductSearch(Program& program, const MachineOptions& machine, const SearchOptions& options,
                 Purpose purpose);
 
-  // Goes on until no product is left, or one shows a violation. Throws
-  // ModelError or LimitReached.
+  // Goes on until no product is left, or one shows a violation. Throws ModelError or LimitReached.
   void run(const std::function<void()>& after_round);
 
   // The kinds that the first such product shows.
@@ -80,6 +79,9 @@ class ProductSearch {
 
   // So that every rank knows each edge that any has taken.
   void share_edges();
+
+  // How many all ranks together have learned.
+  std::size_t edges();
 
   // Whether it stands between two rounds, and so can be saved.
   [[nodiscard]] bool is_whole() const { return whole_; }

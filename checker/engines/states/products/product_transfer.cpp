@@ -129,6 +129,11 @@ void ProductSearch::share_edges() {
   if (numbering_) share_flags(cluster_, *numbering_, {});
 }
 
+std::size_t ProductSearch::edges() {
+  if (cluster_.shared()) numbering().share(cluster_);
+  return program_.edges().size();
+}
+
 Message ProductSearch::write_new_products(std::size_t most) {
   Message out;
   for (Shard& shard : shards_) {

@@ -12,9 +12,10 @@ constexpr std::size_t kMostSilentlyReached = 4096;
 ProductWorker::ProductWorker(Program& program, const MachineOptions& options, NodeSets& sets)
     : program_(program),
       symmetry_(options.symmetry),
+      renumberings_(options.renumberings),
       sorts_(symmetry_ != nullptr && symmetry_->sorts()),
       sets_(sets),
-      maker_(program, symmetry_, sets),
+      maker_(program, options, sets),
       cells_(program.layout()),
       steps_(program, options),
       judge_(program, options, steps_),
@@ -32,7 +33,7 @@ void ProductWorker::initial(Candidates& out) {
   for (ThreadId thread = 0; thread < ends_.size(); ++thread)
     next_places_[thread] = set_of({&program_.root(thread).id, 1});
   out.list.emplace_back();
-  emit(least_ ? least_->make_least(next_memory_).front() : Symmetry::kIdentity, out);
+  emit(make_least(true), out);
 }
 
 void ProductWorker::expand(Bytes memory, std::span<const InternTable::Id> places,
@@ -77,12 +78,23 @@ void ProductWorker::look_at(ThreadId thread, InternTable::Id set) {
                     [&](const Visible& each) { return steps_.change(each.change).rank; });
 }
 
-// Makes next_memory_, and returns how the threads have been renamed in it.
-std::size_t ProductWorker::apply(const LearnedSteps::Change& change) {
+// Makes next_memory_.
+ProductWorker::Image ProductWorker::apply(const LearnedSteps::Change& change) {
   next_memory_ = memory_;
   for (const auto& [location, value] : change.writes) cells_.set(next_memory_, location, value);
-  const bool is_least = !least_ || !least_->is_affected_by(change);
-  return is_least ? Symmetry::kIdentity : least_->make_least(next_memory_).front();
+  return make_least(least_ && least_->is_affected_by(change));
+}
+
+ProductWorker::Image ProductWorker::make_least(bool threads_may_move) {
+  Image image;
+  if (renumberings_ != nullptr) image.renumbering = renumberings_->find_least(next_memory_);
+  if (image.renumbering != Symmetry::kIdentity) {
+    cells_.rename(next_memory_, renumberings_->all()[image.renumbering], renumbered_);
+    next_memory_.swap(renumbered_);
+    threads_may_move = true;
+  }
+  if (least_ && threads_may_move) image.renaming = least_->make_least(next_memory_).front();
+  return image;
 }
 
 void ProductWorker::add_successor(ThreadId mover, const Visible& steps, Candidates& out) {
@@ -109,7 +121,9 @@ void ProductWorker::list_steps(Bytes memory, Places sets,
   }
 }
 
-void ProductWorker::emit(std::size_t renaming, Candidates& out) {
+void ProductWorker::emit(Image image, Candidates& out) {
+  const auto [renumbering, renaming] = image;
+  for (NodeSet& set : next_places_) set = maker_.renumbered(set, renumbering);
   const std::size_t first = out.sets.size();
   out.sets.insert(out.sets.end(), next_places_.begin(), next_places_.end());
   for (ThreadId thread = 0; renaming != Symmetry::kIdentity && thread < ends_.size(); ++thread) {

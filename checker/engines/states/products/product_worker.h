@@ -11,6 +11,7 @@
 #include "engines/states/products/product_judge.h"
 #include "engines/states/products/product_queue.h"
 #include "engines/states/products/product_store.h"
+#include "engines/states/products/renumberings.h"
 
 namespace lockcheck::states {
 
@@ -77,14 +78,22 @@ class ProductWorker {
     std::vector<NodeId> targets;
   };
 
+  // How a memory was made the least of its kind: first by the one, and then by the other.
+  struct Image {
+    std::size_t renumbering = Symmetry::kIdentity;
+    std::size_t renaming = Symmetry::kIdentity;
+  };
+
   void look_at(ThreadId thread, InternTable::Id set);
   void add_successor(ThreadId mover, const Visible& steps, Candidates& out);
-  std::size_t apply(const LearnedSteps::Change& change);
-  void emit(std::size_t renaming, Candidates& out);
+  Image apply(const LearnedSteps::Change& change);
+  Image make_least(bool threads_may_move);
+  void emit(Image image, Candidates& out);
   NodeSet closed(NodeSet set);
 
   Program& program_;
   const Symmetry* symmetry_;
+  const Renumberings* renumberings_;
   bool sorts_;
   NodeSets& sets_;
   SetMaker maker_;
@@ -99,6 +108,7 @@ class ProductWorker {
   std::vector<std::size_t> ends_;  // by thread: where its part of visible_ ends
   std::size_t visible_count_ = 0;
 
+  Cells::Image renumbered_;
   Cells::Image next_memory_;
   OwnLines<NodeSet> places_;
   OwnLines<NodeSet> next_places_;

@@ -26,8 +26,14 @@ Recurrence::Recurrence(ProductSearch& search, const Cycles& cycles)
     : search_(search), cycles_(cycles), least_(search.program().node_count()) {
   if (search.cluster().shared()) return;
   NodeImages images(search.program(), search.machine_options().symmetry);
-  for (NodeId node = 0; node < least_.size(); ++node) {
-    if (cycles.is_on_cycle(node)) least_[node] = images.least_image(search.program().node(node));
+  const std::span<const Renaming> renumberings = all_of(search.machine_options().renumberings);
+  NodeImages renumbered(search.program(), renumberings, true);
+  for (NodeId id = 0; id < least_.size(); ++id) {
+    if (!cycles.is_on_cycle(id)) continue;
+    const Node& node = search.program().node(id);
+    least_[id] = images.least_image(node);
+    for (std::size_t at = 1; at < renumberings.size(); ++at)
+      least_[id] = std::min(least_[id], images.least_image(renumbered.image(node, at)));
   }
   prune(all_steps());
 }

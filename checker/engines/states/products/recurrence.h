@@ -4,8 +4,8 @@
 // memories of a livelock all lead to each other by such arcs, so they lie in one component. And a
 // thread that keeps moving goes round its own nodes by arcs of that component. Arcs that fail
 // either test are dropped, until none does. Claim: a livelock's arcs stay. Why: they pass both
-// tests among themselves. Renaming threads does no harm, since a node counts as the least of its
-// images.
+// tests among themselves. Renaming and renumbering do no harm, since a node counts as the least of
+// its images.
 //
 // Off with --no-reduction node-sets. Guarded by "the engines agree with every interleaving of
 // endless random programs" (tests/oracle).

@@ -10,6 +10,7 @@
 #include "sources/cpp/runtime/ambient.h"
 #include "sources/cpp/runtime/model_run.h"
 #include "sources/cpp/runtime/registry.h"
+#include "sources/cpp/runtime/series.h"
 
 namespace lockcheck {
 namespace {
@@ -141,6 +142,7 @@ void Instance::finish_setup() {
   expect_distinct(layout_.threads, "threads", &Thread::name);
   expect_distinct(layout_.locations, "shared objects", &Location::name);
   expect_distinct(layout_.locks, "locks", std::identity{});
+  add_renumberings(series_, renumberings_, layout_);
 }
 
 void Instance::tell_threads_apart() {
@@ -195,6 +197,12 @@ void Instance::assume(std::string assumption) {
 void Instance::assume_under_weak_memory(std::string assumption) {
   if (std::ranges::count(layout_.assumes_if_weak, assumption) > 0) return;
   layout_.assumes_if_weak.push_back(std::move(assumption));
+}
+
+void Instance::allow_renumbering(const std::vector<Series>& series,
+                                 const std::vector<Renumbering>& renumberings) {
+  series_.insert(series_.end(), series.begin(), series.end());
+  renumberings_.insert(renumberings_.end(), renumberings.begin(), renumberings.end());
 }
 
 void Instance::keep(std::shared_ptr<const void> object) { objects_.push_back(std::move(object)); }

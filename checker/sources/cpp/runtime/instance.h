@@ -50,6 +50,8 @@ class Instance final : public Source, public Setup {
   void at_end(std::function<void()> check) override;
   void assume(std::string assumption) override;
   void assume_under_weak_memory(std::string assumption) override;
+  void allow_renumbering(const std::vector<Series>& series,
+                         const std::vector<Renumbering>& renumberings) override;
 
   LocationId declare_cell(core::CellSpec spec);
   LockId declare_lock(std::string name, core::LockKind kind);
@@ -99,6 +101,8 @@ class Instance final : public Source, public Setup {
   std::vector<std::optional<LockId>> guards_;  // by location
   std::vector<std::byte> initial_locals_;
   std::vector<int> identity_counts_;
+  std::vector<Series> series_;
+  std::vector<Renumbering> renumberings_;
   std::vector<std::pair<int, std::size_t>> open_slots_;  // each one's place and first location
   std::vector<std::vector<LocationId>> owned_;           // by thread
 
