@@ -7,7 +7,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "program/audit_walks.h"
 #include "program/limits.h"
 #include "program/source.h"
 #include "support/thread_pool.h"
@@ -15,7 +14,11 @@
 namespace lockcheck {
 namespace {
 
-constexpr std::size_t kWalksPerTask = 16;
+// How far an audit follows a merged history. A forgotten value usually matters soon.
+constexpr int kAuditDepth = 32;
+constexpr std::size_t kLeastAudits = 512;  // a small thread has each merge followed several ways
+constexpr std::size_t kMostAttempts = 16;
+constexpr std::size_t kAuditsPerTask = 64;
 constexpr std::size_t kMostParked = 32;
 
 struct HashIdentity {
@@ -153,22 +156,15 @@ Node& Program::add_node(const ThreadRun& run, ThreadId thread) {
 }
 
 std::unique_ptr<ThreadRun> Program::replay_to(const Node& node) {
-  Walk history;
-  for (const Node* at = &node; at != nullptr; at = at->learned_by->from)
-    history.push_back(at->learned_by);
-  std::ranges::reverse(history);
-  return run_through(history);
-}
-
-std::unique_ptr<ThreadRun> Program::run_through(std::span<const Edge* const> walk) {
-  const Node& first = *walk.front()->next;
-  std::unique_ptr<ThreadRun> run = source_.start(walk.back()->next->thread);
-  expect_at(*run, first);
-  bool on_first_history = true;
-  for (const Edge* edge : walk.subspan(1)) {
-    follow(*run, *edge, on_first_history && edge->on_first_history);
-    on_first_history &= edge->next->learned_by == edge;
+  std::vector<const Edge*> history;
+  const Node* first = &node;
+  for (; first->learned_by->from != nullptr; first = first->learned_by->from) {
+    history.push_back(first->learned_by);
   }
+  std::unique_ptr<ThreadRun> run = source_.start(node.thread);
+  expect_at(*run, *first);
+  std::for_each(history.rbegin(), history.rend(),
+                [&](const Edge* edge) { follow(*run, *edge, edge->on_first_history); });
   return run;
 }
 
@@ -191,14 +187,47 @@ void Program::expect_at(const ThreadRun& run, const Node& node) const {
 
 void Program::audit(unsigned jobs) {
   if (source_.has_exact_identities()) return;
-  const std::vector<Walk> walks = walks_for_audit(*this);
+  std::vector<const Edge*> doubtful;
+  std::map<std::uint32_t, std::size_t> by_body;
+  const auto body_of = [&](const Edge& edge) { return layout_.threads[edge.from->thread].body; };
+  for (const Edge& edge : edges_) {
+    if (edge.from == nullptr || edge.effect.blocked) continue;
+    const bool merges = edge.next->learned_by != &edge;
+    // Replaying to each leaf runs every other edge a second time.
+    if (merges || edge.next->edges.all().empty()) {
+      doubtful.push_back(&edge);
+      ++by_body[body_of(edge)];
+    }
+  }
   ThreadPool(parallel_ ? std::max(jobs, 1U) : 1)
-      .run((walks.size() + kWalksPerTask - 1) / kWalksPerTask, [&](unsigned, std::size_t task) {
-        const std::size_t end = std::min(walks.size(), (task + 1) * kWalksPerTask);
-        for (std::size_t at = task * kWalksPerTask; at < end; ++at) run_through(walks[at]);
-      });
+      .run((doubtful.size() + kAuditsPerTask - 1) / kAuditsPerTask,
+           [&](unsigned, std::size_t task) {
+             const std::size_t end = std::min(doubtful.size(), (task + 1) * kAuditsPerTask);
+             for (std::size_t at = task * kAuditsPerTask; at < end; ++at) {
+               const std::size_t attempts = std::clamp<std::size_t>(
+                   kLeastAudits / (by_body.at(body_of(*doubtful[at])) + 1), 1, kMostAttempts);
+               for (std::size_t attempt = 0; attempt < attempts; ++attempt)
+                 audit_beyond(*doubtful[at], attempt);
+             }
+           });
   for (ThreadId thread = 0; thread < starts_.size(); ++thread) {
     expect_at(*source_.start(thread), root(thread));
+  }
+}
+
+void Program::audit_beyond(const Edge& merge, std::size_t attempt) {
+  const std::unique_ptr<ThreadRun> run = replay_to(*merge.from);
+  follow(*run, merge);
+  const Node* at = merge.next;
+  // Different merges take different branches, so that together they cover more of what follows.
+  std::uint64_t turn = merge.from->id + merge.result;
+  for (int depth = 0; depth < kAuditDepth && !at->edges.all().empty(); ++depth) {
+    turn = turn * 6364136223846793005ULL + 1442695040888963407ULL;
+    const std::vector<const Edge*>& ways = at->edges.all();
+    const Edge& edge = *ways[((turn >> 33U) + attempt) % ways.size()];
+    attempt /= ways.size();
+    follow(*run, edge);
+    at = edge.next;
   }
 }
 

@@ -120,9 +120,9 @@ class Program {
   void check_guesses(const ThreadRun& run, ThreadId thread) const;
   Node& add_node(const ThreadRun& run, ThreadId thread);
   std::unique_ptr<ThreadRun> replay_to(const Node& node);
-  std::unique_ptr<ThreadRun> run_through(std::span<const Edge* const> walk);
-  void follow(ThreadRun& run, const Edge& edge, bool is_repeat) const;
+  void follow(ThreadRun& run, const Edge& edge, bool is_repeat = false) const;
   void expect_at(const ThreadRun& run, const Node& node) const;
+  void audit_beyond(const Edge& merge, std::size_t attempt);
 
   Source& source_;
   bool parallel_;

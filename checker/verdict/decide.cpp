@@ -62,7 +62,7 @@ void audit_and_validate(
     if (const std::optional<std::string> why = refutation(violation)) {
       throw std::logic_error(
           fmt::format("the validator rejects a counterexample of {}: {}. State that a model keeps "
-                      "outside the checker's sight, such as errno, can cause this",
+                      "outside the checker's sight, such as a static, can cause this",
                       violation.kind, *why));
     }
   }

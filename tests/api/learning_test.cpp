@@ -180,6 +180,18 @@ TEST_CASE("state outside the thread is caught by running it again") {
   }
 }
 
+TEST_CASE("what a call leaves in errno is not forgotten") {
+  const InlineModel model = one_thread([](auto x, auto) {
+    call("Look", [&] { errno = x.load(); });
+    x.load();
+    x.store(errno);
+  });
+  Program program(model.source());
+  CHECK(after(program, {1, 0}).op.operand == 1);
+  CHECK(after(program, {2, 0}).op.operand == 2);
+  CHECK_NOTHROW(program.audit());
+}
+
 TEST_CASE("misuse of the API names the thread and the cause") {
   const auto refused = [](auto body, const char* cause) {
     const InlineModel model = one_thread(body);

@@ -168,12 +168,13 @@ TEST_CASE("a step that differs for one item is found, though that item's states 
     const InlineModel model([=](Setup& setup) {
       const table<atomic<int>> counts(
           kItems, [](int item) { return atomic<int>(text("item ", item, ".count")); });
+      const atomic<int> other("other");
       setup.thread("thread", [=] {
         const int item = choose(kItems, "the item");
         counts[item].store(1, relaxed);
         counts[item].store(2, relaxed);
         counts[item].store(3, relaxed);
-        require(counts[item].load(relaxed) != 3 || item != odd, "first");
+        require((item == odd ? other : counts[item]).load(relaxed) == 3, "first");
       });
       setup.allow_renumbering({kSeries}, {kRotation});
     });

@@ -78,7 +78,7 @@ class Setup {
   virtual void assume_under_weak_memory(std::string assumption) { assume(std::move(assumption)); }
 
   // A hint that the threads act alike under each of these renumberings, wherever they start from.
-  // It is checked, so a wrong one costs only time.
+  // It is checked, so a wrong one changes no verdict.
   virtual void allow_renumbering(const std::vector<Series>& /*series*/,
                                  const std::vector<Renumbering>& /*renumberings*/) {}
 

@@ -105,7 +105,12 @@ bool in_model_code() { return ambient().instance != nullptr || ambient().loading
       words << ", after " << last.file << ":" << last.line;
     }
   }
-  (words << advice).exit();
+  words << advice;
+  if (now.instance != nullptr && !now.instance->layout().renumberings.empty()) {
+    words << ". If a renumbering that it allows is wrong, it may have been given values that it "
+             "never has: try --no-reduction renumbering";
+  }
+  words.exit();
 }
 
 bool overflowed(const void* address) {

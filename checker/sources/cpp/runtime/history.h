@@ -15,7 +15,7 @@ using HistoryId = std::uint32_t;
 inline constexpr HistoryId kEmptyHistory = 0;
 
 struct Memento {
-  enum Kind : std::uint8_t { result, entered, returned, turn, failed };
+  enum Kind : std::uint8_t { result, entered, returned, turn, failed, error_number };
   Value value = 0;
   Kind kind = result;
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstring>
 
 #include "sources/cpp/runtime/ambient.h"
@@ -36,6 +37,12 @@ bool same_stack(const std::byte* copy, const std::byte* stack, std::size_t size)
   return std::memcmp(copy, stack, size) == 0;
 }
 #endif
+
+// A body may leave a value in errno, where no comparison of memory sees it. So it is never
+// forgotten. This stays out of line, since a fiber can move to another OS thread's errno.
+[[gnu::noinline]] void remember_errno(History& history) {
+  if (errno != 0) history.add(Memento::error_number, static_cast<Value>(errno));
+}
 
 }  // namespace
 
@@ -154,7 +161,9 @@ void ModelRun::advance(Value result) {
   effect_ = {};
   {
     const AmbientScope scope({.instance = &instance_, .watched = instance_.watched(), .run = this});
+    errno = errno_;
     buffers_->fiber.resume();
+    errno_ = errno;
   }
   if (error_) {
     throw ModelError(fmt::format("{}: {}", instance_.layout().threads[thread_].name, *error_));
@@ -259,6 +268,7 @@ void ModelRun::call(const void* callers, Label function,
   std::copy_n(value.begin(), result.size(), result.begin());
   history.forget_after(before);
   history.add(Memento::returned, result);
+  remember_errno(history);
 }
 
 void ModelRun::loop(const void* callers, Site site, core::Callback<bool(std::byte*)> body,
@@ -275,6 +285,7 @@ void ModelRun::loop(const void* callers, Site site, core::Callback<bool(std::byt
     }
     history.forget_after(before);
     history.add(Memento::turn, carried);
+    remember_errno(history);
     heap_.begin_scope();
     again = body(value.data());
     guard.expect_unchanged();
@@ -283,6 +294,7 @@ void ModelRun::loop(const void* callers, Site site, core::Callback<bool(std::byt
   std::ranges::copy(carried, state.begin());
   history.forget_after(before);
   history.add(Memento::returned, state);
+  remember_errno(history);
 }
 
 void ModelRun::fail(Label kind, core::Callback<std::string()> message) {

@@ -93,6 +93,7 @@ class ModelRun final : public ThreadRun {
   Op op_;
   Label action_{"", Site{}};
   Value result_ = 0;
+  int errno_ = 0;
   Effect effect_;
   Failure failure_;
   std::optional<std::string> error_;
