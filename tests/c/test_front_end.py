@@ -85,6 +85,27 @@ class Faults(FrontEnd):
         result = self.result(self.two(body, set_up="lc_statistic(records->count);"), "--max-ram", "50M")
         self.assertIn("records->count", " ".join(result["assumes"]))
 
+    def test_a_count_that_is_read_is_kept(self) -> None:
+        turn = "turns++; __atomic_store_n(&records->count, 1, 0);"
+        check = 'lc_require(turns == 3, "assertion", "it is %d", turns);'
+        for body in (f"{turn} {turn} {turn} {check}", f"{turn} {turn} turns++; {check}"):
+            self.lockcheck(self.two(body, "__atomic_load_n(&records->count, 0);", before="int turns;"))
+
+    def test_a_value_that_only_a_rare_run_reads_is_kept(self) -> None:
+        saw = " && ".join(f"__atomic_load_n(&records->count, 0) == {each}" for each in (2, 2, 9, 10, 10, 10, 19))
+        first = f'kept = 7; if ({saw}) lc_require(kept != 7, "assertion", "it is kept");'
+        second = "for (int each = 0; each < 20; each++) __atomic_store_n(&records->count, each, 0);"
+        self.lockcheck(self.two(first, second, before="volatile int kept;", expect="assertion"))
+
+    def test_a_local_is_kept_for_a_longjmp(self) -> None:
+        before = "jmp_buf out; void leave(int* at) { __atomic_store_n(at, 0, 0); longjmp(out, 1); }"
+        body = (
+            "int kept = __atomic_load_n(&records->count, 0) + 7;"
+            "if (setjmp(out) == 0) leave(&records->count);"
+            'else lc_require(kept == 7, "assertion", "it is %d", kept);'
+        )
+        self.lockcheck(self.two(body, "__atomic_load_n(&records->count, 0);", before=before))
+
 
 class Errors(FrontEnd):
     def test_a_compile_error_is_in_the_compilers_words(self) -> None:
