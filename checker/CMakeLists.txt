@@ -43,7 +43,8 @@ lockcheck_layer(engines engines USES program EXCLUDE "mpi_cluster"
        engines/checkpoint/checkpoint.h engines/checkpoint/checkpoint_file.h)
 target_link_libraries(lockcheck_engines PRIVATE lockcheck_memory)
 lockcheck_layer(validator validator USES program)
-lockcheck_layer(verdict verdict USES engines validator COLD)
+lockcheck_layer(processors processors USES program)
+lockcheck_layer(verdict verdict USES engines processors validator COLD)
 lockcheck_layer(traces traces USES api validator COLD)
 lockcheck_layer(questions questions USES sources verdict traces COLD)
 lockcheck_layer(reports reports USES questions COLD)
@@ -69,7 +70,7 @@ target_compile_definitions(lockcheck_reports PUBLIC LOCKCHECK_VERSION="${PROJECT
 file(GLOB page_files CONFIGURE_DEPENDS reports/trace/page/*)
 lockcheck_embed(lockcheck_reports kTracePage ${page_files})
 
-set(hot_layers engines memory program source_cpp_runtime validator)
+set(hot_layers engines memory processors program source_cpp_runtime validator)
 set(cold_layers support source_common source_c source_cpp source_litmus sources verdict traces questions
                 reports library)
 

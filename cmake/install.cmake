@@ -50,7 +50,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS g++)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libboost-context-dev, libfmt-dev, libzstd-dev")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-      "clang-16, libc6-dev-arm64-cross, libc6-dev-amd64-cross, bison, flex, make, perl")
+      "clang-16, libc6-dev-arm64-cross, libc6-dev-amd64-cross, libc6-dev-ppc64el-cross, bison, flex, make, perl")
   set(CPACK_STRIP_FILES ON)
   include(CPack)
 endif()

@@ -30,7 +30,7 @@ target_include_directories(test_enumerator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_enumerator PUBLIC lockcheck_checker)
 target_compile_options(test_enumerator PRIVATE -O2)
 add_library(test_programs STATIC programs/generate.cpp programs/model.cpp programs/shrink.cpp
-                                 programs/workers.cpp)
+                                 programs/reordering.cpp programs/workers.cpp)
 target_include_directories(test_programs PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_programs PUBLIC lockcheck_api)
 target_compile_options(test_programs PRIVATE -O1)

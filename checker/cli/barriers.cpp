@@ -29,11 +29,14 @@ struct Barriers {
   Status saved = Status::as_expected;
   std::string text;  // for --output
 
-  // The weakest that is listed. Under sc no barrier matters, so that must be asked for by flag.
-  [[nodiscard]] MemoryModel memory_model_of(const Scenario& scenario) const {
-    const MemoryModel weakest = std::ranges::max(scenario.memory_models);
-    const bool asked = !overrides.memory_models.empty();
-    return weakest == MemoryModel::sc && !asked ? MemoryModel::rc11 : weakest;
+  // The first gives the sites. sc and x86 hide barriers, so they go last, and sc must be asked for
+  // by flag.
+  [[nodiscard]] std::vector<MemoryModel> memory_models_of(const Scenario& scenario) const {
+    std::vector<MemoryModel> models = scenario.memory_models;
+    if (overrides.memory_models.empty()) std::erase(models, MemoryModel::sc);
+    std::ranges::stable_partition(models,
+                                  [](MemoryModel each) { return each >= MemoryModel::rc11; });
+    return models.empty() ? std::vector{MemoryModel::rc11} : models;
   }
 
   void keep_trace(Result& result, const std::string& stem, const std::vector<std::string>& sites) {
@@ -67,10 +70,6 @@ struct Barriers {
     Scenario scenario = load_scenario(file);
     overrides.apply(scenario);
     overrides.loads.warn_of_unused("scenario");
-    if (overrides.memory_models.size() > 1) {
-      warn(fmt::format("--memory-model names several; only the weakest, {}, is used",
-                       name_of(memory_model_of(scenario))));
-    }
     output.prepare({file});
     traces = TraceFolder(trace_dir);
     cut_on_signal(settings.options);
@@ -86,7 +85,7 @@ struct Barriers {
       tell(site_as_text(finding));
     };
     BarrierStudy study = study_barriers(
-        scenario, memory_model_of(scenario), settings, only,
+        scenario, memory_models_of(scenario), settings, only,
         {[&](const std::string& trial) { progress.begin(trial); }, on_as_written, on_settled});
     progress.clear();
     if (study.together) keep_trace(*study.together, "together", only);

@@ -58,7 +58,7 @@ Command litmus_command() {
                   .run = [state] { return (*state)(); }};
   command.add(
       {required(list_option("FILE", "", "A litmus test, or a folder of them", state->paths)),
-       {"--memory-model", "NAME", "sc, tso or rc11 (the default)",
+       {"--memory-model", "NAME", "sc, x86, arm, arm-llsc, power or rc11 (the default)",
         [state](const std::string& typed) { state->memory_model = memory_model_named(typed); }}});
   command.add(engine_options(state->settings));
   command.add(state->output.options({"text"}));

@@ -78,8 +78,9 @@ Shard shard_in(std::string_view typed) {
 void add_memory_models(std::string_view typed, std::vector<MemoryModel>& models) {
   for (std::size_t start = 0; start <= typed.size();) {
     const std::size_t end = std::min(typed.find(',', start), typed.size());
-    const MemoryModel model = memory_model_named(typed.substr(start, end - start));
-    if (std::ranges::count(models, model) == 0) models.push_back(model);
+    for (const MemoryModel model : memory_models_named(typed.substr(start, end - start))) {
+      if (std::ranges::count(models, model) == 0) models.push_back(model);
+    }
     start = end + 1;
   }
 }
@@ -197,7 +198,7 @@ std::vector<Option> Overrides::options() {
   all.insert(
       all.end(),
       {{"--set", "NAME=VALUE", "Change a parameter; may be repeated", take_set, true},
-       {"--memory-model", "NAME", "Use this one: sc, tso or rc11",
+       {"--memory-model", "NAME", "Use sc, x86, rc11, arm, arm-llsc, power or hardware",
         [this](const std::string& typed) { add_memory_models(typed, memory_models); }, true}});
   return all;
 }
@@ -218,7 +219,7 @@ void Overrides::apply(Scenario& scenario) {
       if (!earlier.empty()) warn(fmt::format("{} is ignored: {} takes its place", earlier, flag));
     }
     flag = "--expect";
-    if (!expect.empty()) scenario.expect = expectation_named(*scenario.model, expect);
+    if (!expect.empty()) scenario.expect_everywhere(expectation_named(*scenario.model, expect));
   } catch (const InputError& error) {
     throw InputError(scenario.file, {}, flag + ": " + error.problem());
   }

@@ -50,6 +50,7 @@ struct Run {
   Shard shard;
   bool verbose = false;
 
+  Checker checker;
   std::vector<std::string> files;
   Status worst = Status::as_expected;
   std::string text;  // for --output
@@ -76,12 +77,12 @@ struct Run {
     return tasks;
   }
 
-  [[nodiscard]] Entry perform(const Task& task) const {
+  [[nodiscard]] Entry perform(const Task& task) {
     const auto* planned = std::get_if<Check>(&task);
     if (planned == nullptr) return std::get<Error>(task);
     const auto& [scenario, memory_model, trace_file] = *planned;
     try {
-      Result result = check(scenario, memory_model, settings);
+      Result result = checker(scenario, memory_model, settings);
       result.rerun = overrides.rerun("run", scenario.file, memory_model);
       if (settings.engine != Engine::automatic) {
         result.rerun.insert(result.rerun.end(),

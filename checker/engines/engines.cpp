@@ -49,6 +49,10 @@ bool has_operation(const Program& program, const SearchOptions& options,
   return Cluster::of(options).any("operation", found);
 }
 
+bool on_any_rank(const SearchOptions& options, bool holds) {
+  return Cluster::of(options).any("any", holds);
+}
+
 bool has_checked(const Program& program, const SearchOptions& options, Moment moment) {
   return Cluster::of(options).any("checked", program.has_checked(moment));
 }

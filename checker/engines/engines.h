@@ -23,6 +23,8 @@ bool has_operation(const Program& program, const SearchOptions& options,
 // Whether the source's checks of that moment have run since the last attempt began.
 bool has_checked(const Program& program, const SearchOptions& options, Moment moment);
 
+bool on_any_rank(const SearchOptions& options, bool holds);
+
 // A checkpoint keeps the lessons of each revision of a source, so that a search resumes on the
 // layout that it was saved with. See SourceOutdated.
 std::optional<std::string> saved_lessons(const SearchOptions& options, unsigned revision);

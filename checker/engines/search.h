@@ -44,6 +44,10 @@ struct Attempt {
   // Of `states`, under sc. See states/products/renumberings.h.
   bool renumbering = false;
 
+  // Of `states`, on Arm or POWER. See verdict/processor_attempts.cpp.
+  bool weakest_reading = false;
+  bool early_operations = false;
+
   // Of `graphs`. See observers.h and loops.h.
   std::vector<ThreadId> writers{};  // threads that were taken for observers, and proved to write
   bool overtaken_turns = false;
@@ -135,17 +139,19 @@ struct TestKnobs {
   std::size_t longest_run = 20'000;
 };
 
-// The reductions of `states` that can be turned off one by one.
+// The reductions that can be turned off one by one.
 struct Reductions {
-  bool node_sets = true;    // see states/products/product_search.h
-  bool covering = true;     // see states/store/uncovered_states.h
-  bool renumbering = true;  // see states/products/renumberings.h
+  bool node_sets = true;        // see states/products/product_search.h
+  bool covering = true;         // see states/store/uncovered_states.h
+  bool renumbering = true;      // see states/products/renumberings.h
+  bool weakest_reading = true;  // see verdict/processor_attempts.cpp
 };
 
-inline constexpr std::array<std::pair<std::string_view, bool Reductions::*>, 3> kReductions = {
+inline constexpr std::array<std::pair<std::string_view, bool Reductions::*>, 4> kReductions = {
     {{"node-sets", &Reductions::node_sets},
      {"covering", &Reductions::covering},
-     {"renumbering", &Reductions::renumbering}}};
+     {"renumbering", &Reductions::renumbering},
+     {"weakest-reading", &Reductions::weakest_reading}}};
 
 struct SearchOptions : Budget {
   MemoryModel memory_model = MemoryModel::sc;

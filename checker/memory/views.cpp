@@ -8,7 +8,11 @@
 namespace lockcheck {
 
 ViewMemory::ViewMemory(const Layout& layout, MemoryOptions options)
-    : layout_(layout), options_(options), threads_(static_cast<ThreadId>(layout.threads.size())) {
+    : layout_(layout),
+      options_(options),
+      threads_(static_cast<ThreadId>(layout.threads.size())),
+      views_per_thread_(3 + (layout.has_early_operations ? 1 : 0) +
+                        (layout.has_release_fences ? 1 : 0)) {
   for (LocationId location = 0; location < layout.locations.size(); ++location) {
     const Storage storage = layout.locations[location].storage;
     Place& place = places_.emplace_back();
@@ -35,6 +39,7 @@ ViewMemory::ViewMemory(const Layout& layout, MemoryOptions options)
     fixed_lanes_ += shape_.lanes();
   }
   scratch_.resize(shape_.lanes());
+  find_own_reads();
 }
 
 ViewMemory::State ViewMemory::initial() const {
@@ -79,7 +84,8 @@ void ViewMemory::choices(const State& state, ThreadId thread, const Op& op,
     return;
   }
   const std::uint32_t column = places_[op.location].column;
-  const Stamp known = stamp(state, current(thread), column);
+  Stamp known = stamp(state, current(thread), column);
+  if (op.timing == Timing::early) known = std::max(known, stamp(state, ahead(thread), column));
   const std::size_t last = last_write(state, column);
   std::size_t oldest = last;
   while (oldest > 0 && state.writes[oldest - 1].column == column &&
@@ -150,7 +156,13 @@ bool ViewMemory::tells_no_more(const State& state, ThreadId thread, std::size_t 
 // Guarded by "a fence after a store may run later than a fence of the store's reader"
 // (tests/oracle).
 Mover ViewMemory::mover(const State& state, ThreadId thread, const Op& op) const {
+  if (op.timing != Timing::in_order) return Mover::none;
   if (op.kind == OpKind::fence) {
+    // A processor has each of these at one instant with an access, so no other run is needed.
+    if (op.fence_role == FenceRole::opens) return Mover::right;
+    if (op.fence_role == FenceRole::closes || op.fence_role == FenceRole::after_release)
+      return Mover::left;
+    if (op.fence_role == FenceRole::late_release) return Mover::none;
     if (op.order != Order::seq_cst) return Mover::both;
 
     const bool quiet =
@@ -168,8 +180,9 @@ void ViewMemory::apply(State& state, ThreadId thread, const Op& op, Choice choic
                        Value written) const {
   if (op.kind == OpKind::fence) {
     fence(state, thread, op.order);
-    return;
+    return finish_fence(state, thread, op.fence_role);
   }
+  if (op.timing != Timing::in_order) return apply_early(state, thread, op, choice, written);
   const Place& place = places_[op.location];
   const Order order = op.order_after(choice.value);
   const bool writes = op.writes_after(choice.value);

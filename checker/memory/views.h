@@ -62,10 +62,10 @@ class ViewMemory {
     std::size_t threads;
     std::size_t columns;
     std::size_t cells;
+    std::size_t views_per_thread;
     std::size_t fixed_views;
     ViewShape shape;
   };
-  static constexpr std::size_t kViewsPerThread = 3;
 
   // A write's header byte: its gap, and how it relates to the next write.
   static constexpr unsigned kGapMask = 3;
@@ -75,7 +75,9 @@ class ViewMemory {
   ViewMemory(const Layout& layout, MemoryOptions options);
 
   [[nodiscard]] Format format() const {
-    return {threads_, columns_.size(), cell_count_, fixed_lanes_ / shape_.lanes(), shape_};
+    return {
+        threads_, columns_.size(), cell_count_, views_per_thread_, fixed_lanes_ / shape_.lanes(),
+        shape_};
   }
 
   [[nodiscard]] State initial() const;
@@ -120,13 +122,20 @@ class ViewMemory {
   // A thread knows `current`, will know `acquirable` after an acquire fence, and has `released`
   // for its relaxed writes to carry.
   [[nodiscard]] std::size_t current(ThreadId thread) const {
-    return shape_.lanes() * kViewsPerThread * thread;
+    return shape_.lanes() * views_per_thread_ * thread;
   }
   [[nodiscard]] std::size_t acquirable(ThreadId thread) const {
     return current(thread) + shape_.lanes();
   }
   [[nodiscard]] std::size_t released(ThreadId thread) const {
     return current(thread) + 2 * shape_.lanes();
+  }
+  // These two are there only if the layout needs them. See views_processors.cpp.
+  [[nodiscard]] std::size_t ahead(ThreadId thread) const {
+    return current(thread) + 3 * shape_.lanes();
+  }
+  [[nodiscard]] std::size_t awaited(ThreadId thread) const {
+    return current(thread + 1) - shape_.lanes();
   }
   // What seq_cst fences have published. It has stamps only, since it is not happens-before.
   [[nodiscard]] std::size_t fenced() const { return current(threads_); }
@@ -152,6 +161,11 @@ class ViewMemory {
   void write(State& state, ThreadId thread, const Op& op, std::size_t after, Value value) const;
   std::uint32_t view_for_write(State& state, ThreadId thread, const Op& op) const;
 
+  // views_processors.cpp: what Arm and POWER add to them.
+  void apply_early(State& state, ThreadId thread, Op op, Choice choice, Value written) const;
+  void finish_fence(State& state, ThreadId thread, FenceRole role) const;
+  void find_own_reads();
+
   // views_tidy.cpp: one form for states that behave alike.
   void acquire_early(State& state, ThreadId thread, const Op& op) const;
   [[nodiscard]] bool well_formed(const State& state) const;
@@ -174,7 +188,9 @@ class ViewMemory {
   const Layout& layout_;
   MemoryOptions options_;
   ThreadId threads_;
+  std::size_t views_per_thread_;
   ViewShape shape_;
+  std::vector<Lane> own_reads_;              // by thread: a view that knows of those alone
   std::vector<Place> places_;                // by location
   std::vector<LocationId> columns_;          // the location of each column
   std::vector<LocationId> race_bit_owners_;  // the location of each race bit

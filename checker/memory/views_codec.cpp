@@ -163,9 +163,8 @@ void ViewMemory::rename(const State& from, const Renaming& renaming, State& to) 
     return places_[renaming.location(columns_[column])].column;
   };
   for (ThreadId thread = 0; thread < threads_; ++thread) {
-    move_view(current(thread), current(renaming.thread(thread)));
-    move_view(acquirable(thread), acquirable(renaming.thread(thread)));
-    move_view(released(thread), released(renaming.thread(thread)));
+    for (std::size_t at = 0; at < views_per_thread_ * shape_.lanes(); at += shape_.lanes())
+      move_view(current(thread) + at, current(renaming.thread(thread)) + at);
   }
   move_view(fenced(), fenced());
   for (LocationId location = 0; location < places_.size(); ++location) {

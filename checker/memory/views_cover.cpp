@@ -108,8 +108,7 @@ Freedoms EncodedViews::freedoms() const {
       const Write& write = writes_[at];
       std::uint64_t readers = 0;
       for (std::size_t thread = 0; thread < format_.threads; ++thread)
-        readers =
-            readers << 1U | (row[ViewMemory::kViewsPerThread * thread] <= write.stamp ? 1 : 0);
+        readers = readers << 1U | (row[format_.views_per_thread * thread] <= write.stamp ? 1 : 0);
       const std::uint64_t name = scrambled(write.value + 1) + (column << 2U);
       add_freedom(all, name, readers);
       if (write.gap != Gap::closed) add_freedom(all, name + 1, readers);

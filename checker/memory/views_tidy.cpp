@@ -57,6 +57,7 @@ bool ViewMemory::well_formed(const State& state) const {
 // always writes, so it cannot read a write that another update has read, and its view may pass
 // those. A compare-exchange can, when it fails, so it is left alone. Off with --no-reduce.
 void ViewMemory::acquire_early(State& state, ThreadId thread, const Op& op) const {
+  if (op.timing != Timing::in_order) return;
   if (op.kind == OpKind::fence && op.order == Order::seq_cst) {
     shape_.join_stamps(&state.lanes[acquirable(thread)], &state.lanes[fenced()]);
     fence(state, thread, Order::acq_rel);
@@ -81,7 +82,7 @@ void ViewMemory::drop_unreadable(State& state, Standing standing) {
   bool anyone = false;
   for (ThreadId thread = 0; thread < threads_; ++thread) {
     if (standing[thread]->op.ended()) {
-      std::fill_n(&state.lanes[current(thread)], 3 * shape_.lanes(), Lane{});
+      std::fill_n(&state.lanes[current(thread)], views_per_thread_ * shape_.lanes(), Lane{});
     } else if (std::exchange(anyone, true)) {
       shape_.meet(floor, &state.lanes[current(thread)]);
     } else {

@@ -1,6 +1,7 @@
 // An execution that ends in a violation, as an engine hands it to the validator.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,12 +12,20 @@
 
 namespace lockcheck {
 
-enum class MemoryModel : std::uint8_t { sc, tso, rc11 };
+enum class MemoryModel : std::uint8_t { sc, tso, rc11, arm, arm_llsc, power };
+
+inline constexpr std::array<std::string_view, 6> kMemoryModelNames = {"sc",  "tso",      "rc11",
+                                                                      "arm", "arm-llsc", "power"};
+inline constexpr std::array kProcessors = {MemoryModel::arm, MemoryModel::arm_llsc,
+                                           MemoryModel::power, MemoryModel::tso};
 
 constexpr std::string_view name_of(MemoryModel model) {
-  if (model == MemoryModel::sc) return "sc";
-  return model == MemoryModel::tso ? "tso" : "rc11";
+  return kMemoryModelNames[static_cast<std::size_t>(model)];
 }
+constexpr std::string_view processor_name(MemoryModel model) {
+  return model == MemoryModel::tso ? "x86" : name_of(model);
+}
+constexpr bool is_arm_or_power(MemoryModel model) { return model > MemoryModel::rc11; }
 
 // The kinds that the checker finds by itself. Every other kind is a source's own property.
 inline constexpr std::string_view kDataRace = "data-race";
@@ -33,6 +42,10 @@ struct Event {
   ThreadId thread = 0;
   Value result = 0;
   EventId reads_from = kInitialWrite;  // if it reads
+
+  // On Arm and POWER an event may go *early*, ahead of operations of its thread. These are results
+  // for those operations with which the thread would come to it. Their own events come later.
+  std::vector<Value> passes{};
 
   bool operator==(const Event&) const = default;
 };
@@ -52,7 +65,7 @@ struct Event {
 //   among them is done, or blocked at some point of them.
 struct Counterexample {
   std::string kind;
-  std::vector<Event> events;  // in an order that extends program order and reads-from
+  std::vector<Event> events;                    // each after the write that it reads
   std::vector<std::vector<EventId>> coherence;  // by location: its writes, oldest first
   std::optional<EventId> cycle_start;
 

@@ -41,6 +41,23 @@ enum class LockRole : std::uint8_t {
   release_shared,
 };
 
+// Only processors/reordered_source.h makes use of the next two. See memory/views_processors.cpp.
+enum class Timing : std::uint8_t {
+  in_order,
+  early,        // ahead of operations of its thread, and after all that went early before it
+  early_alone,  // the same, but some that went early may follow it in the program
+};
+enum class FenceRole : std::uint8_t {
+  none,
+  orders_loads,    // an acquire fence that keeps earlier loads before later stores too
+  opens,           // a seq_cst fence that is one instruction with the next operation
+  closes,          // the same with the last
+  after_release,   // on Arm, a release is ordered before
+  before_acquire,  // its thread's later acquires
+  late_release,    // after_release, once stores have passed it
+  rejoins,         // the thread has come to what it did early
+};
+
 struct Op {
   OpKind kind = OpKind::done;
   Order order = Order::relaxed;
@@ -50,6 +67,8 @@ struct Op {
   bool may_rest = false;  // staying blocked here for ever is no hang
   LocationId location = 0;
   Value operand = 0;
+  Timing timing = Timing::in_order;
+  FenceRole fence_role = FenceRole::none;
 
   [[nodiscard]] constexpr bool accesses() const { return kind <= OpKind::compare_exchange; }
   [[nodiscard]] constexpr bool reads() const { return accesses() && kind != OpKind::store; }

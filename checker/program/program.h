@@ -55,6 +55,7 @@ class Program {
   ~Program();
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const Edge& start_of(ThreadId thread) const { return *starts_[thread]; }
   [[nodiscard]] const Node& root(ThreadId thread) const { return *starts_[thread]->next; }
 
   [[nodiscard]] const Node& node(NodeId id) const {

@@ -99,7 +99,8 @@ std::unique_ptr<Source> instantiate(const Scenario& scenario, MemoryModel memory
   const Inferences none{false, false, false, false, settings.inferences.warm_up};
   try {
     return scenario.model->instantiate(
-        scenario.params, {memory_model, settings.options.reduce ? settings.inferences : none});
+        scenario.under(memory_model).params,
+        {memory_model, settings.options.reduce ? settings.inferences : none});
   } catch (const ParameterError& error) {
     const auto given = scenario.param_places.find(error.parameter());
     throw InputError(scenario.file, given != scenario.param_places.end() ? given->second : Place{},
@@ -107,8 +108,9 @@ std::unique_ptr<Source> instantiate(const Scenario& scenario, MemoryModel memory
   }
 }
 
-std::string subject_of(const Scenario& scenario, MemoryModel memory_model,
+std::string subject_of(const Scenario& asked, MemoryModel memory_model,
                        const SearchSettings& settings) {
+  const Scenario scenario = asked.under(memory_model);
   std::string subject = fmt::format("{} [{}]", scenario.model->name, name_of(memory_model));
   Parameters::Entries given = scenario.params.entries();
   std::ranges::sort(given);
@@ -132,13 +134,15 @@ Result check(const Scenario& scenario, MemoryModel memory_model, const SearchSet
   return check(*instantiate(scenario, memory_model, settings), scenario, memory_model, settings);
 }
 
-Result check(Source& source, const Scenario& scenario, MemoryModel memory_model,
+Result check(Source& source, const Scenario& asked, MemoryModel memory_model,
              const SearchSettings& settings) {
+  const Scenario scenario = asked.under(memory_model);
   SearchOptions options = search_options(settings, memory_model);
   options.goal = goal_of(scenario, settings);
   options.subject = subject_of(scenario, memory_model, settings);
   Result result;
   static_cast<Decision&>(result) = decide_within_memory(source, settings.engine, options);
+  result.assumes.insert(result.assumes.end(), scenario.replaced.begin(), scenario.replaced.end());
   result.scenario = scenario;
   result.params = resolve_parameters(scenario.model->parameters, scenario.params);
   result.memory_model = memory_model;
@@ -152,6 +156,38 @@ Result check(Source& source, const Scenario& scenario, MemoryModel memory_model,
                     fmt::join(std::exchange(result.kinds, {}), " and "));
   }
   result.status = judge(result, options.goal);
+  return result;
+}
+
+bool stands_for(const Result& result, MemoryModel processor) {
+  const auto is_arm = [](MemoryModel each) {
+    return each == MemoryModel::arm || each == MemoryModel::arm_llsc;
+  };
+  return result.verdict == Verdict::verified && result.holds_on_every_processor &&
+         std::ranges::count(kProcessors, processor) > 0 &&
+         (!result.scenario.model->is_real_code ||
+          (is_arm(result.memory_model) && is_arm(processor)));
+}
+
+Result Checker::operator()(const Scenario& scenario, MemoryModel memory_model,
+                           const SearchSettings& settings) {
+  if (last_ && stands_for(*last_, memory_model) && last_->scenario.model == scenario.model) {
+    Scenario same = scenario;
+    same.expect_everywhere(scenario.under(memory_model).expect);
+    same = same.under(last_->memory_model);
+    if (same.file == last_->scenario.file &&
+        same.params.entries() == last_->scenario.params.entries()) {
+      Result result = *last_;
+      result.scenario = same;
+      result.memory_model = memory_model;
+      result.seconds = 0;
+      result.surprises.clear();
+      result.status = judge(result, goal_of(same, settings));
+      return result;
+    }
+  }
+  Result result = check(scenario, memory_model, settings);
+  if (stands_for(result, memory_model)) last_ = result;
   return result;
 }
 

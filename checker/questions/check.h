@@ -43,14 +43,28 @@ std::unique_ptr<Source> instantiate(const Scenario& scenario, MemoryModel memory
 
 // All that sets a search apart from others, in one line. Checkpoints hold it, so it leaves out
 // defaults: a parameter that a model gains later does not change it.
-std::string subject_of(const Scenario& scenario, MemoryModel memory_model,
+std::string subject_of(const Scenario& asked, MemoryModel memory_model,
                        const SearchSettings& settings);
 
 Result check(const Scenario& scenario, MemoryModel memory_model, const SearchSettings& settings);
 
 // The same, on a source that stands in for the scenario's model.
-Result check(Source& source, const Scenario& scenario, MemoryModel memory_model,
+Result check(Source& source, const Scenario& asked, MemoryModel memory_model,
              const SearchSettings& settings);
+
+// Whether a verdict that holds on every processor, from a search under the first, is one on the
+// second too. It is not if the code is compiled anew for that.
+bool stands_for(const Result& result, MemoryModel processor);
+
+// Checks scenarios in turn. Where the last search has settled the next one, it makes none.
+class Checker {
+ public:
+  Result operator()(const Scenario& scenario, MemoryModel memory_model,
+                    const SearchSettings& settings);
+
+ private:
+  std::optional<Result> last_;
+};
 
 // One job's share of a list of work. Every job makes the same list, so no two need to talk.
 struct Shard {

@@ -3,7 +3,6 @@
 
 #include <string_view>
 
-#include "questions/racy_outcomes.h"
 #include "sources/litmus/litmus.h"
 #include "verdict/decide.h"
 
@@ -16,16 +15,7 @@ struct LitmusReport : LitmusAnswer {
 
 // The goal and collect_outcomes of `options` are set here. Throws what read_litmus() and decide()
 // throw.
-inline LitmusReport run_litmus(std::string_view text, std::string_view file, Engine engine,
-                               SearchOptions options) {
-  const std::unique_ptr<LitmusTest> test = read_litmus(text, file);
-  options.goal.stop = Goal::Stop::never;
-  options.collect_outcomes = true;
-  const Decision decision = decide(*test, engine, options);
-  RacyOutcomes found{decision.outcomes, false, decision.incomplete};
-  if (decision.has(kDataRace)) found = racy_outcomes(*test, options);
-  return {test->answer(found.outcomes, decision.violations, found.incomplete, found.loop_was_cut),
-          decision.engine, decision.stats};
-}
+LitmusReport run_litmus(std::string_view text, std::string_view file, Engine engine,
+                        SearchOptions options);
 
 }  // namespace lockcheck

@@ -72,7 +72,7 @@ struct Sweeper {
 
   [[nodiscard]] Attempt search(const Parameters& varied, MemoryModel memory_model) const {
     Scenario scenario = base;
-    scenario.expect = kVerified;
+    scenario.expect_everywhere(std::string(kVerified));
     scenario.expect_measures.clear();
     for (const auto& [name, value] : varied.entries()) {
       scenario.params.set(name, value);

@@ -219,8 +219,9 @@ Counterexample arrange(const Counterexample& given, const Execution& execution,
 
   const Execution arranged = selected(trimmed, order);
   Counterexample result{given.kind, {}, arranged.coherence, given.cycle_start};
-  for (const validator::Action& action : arranged.actions) {
-    result.events.push_back({action.thread, action.result, action.reads_from});
+  for (EventId event = 0; event < arranged.size(); ++event) {
+    result.events.push_back(given.events[kept[order[event]]]);
+    result.events.back().reads_from = arranged[event].reads_from;
   }
   return result;
 }

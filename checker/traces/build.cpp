@@ -32,6 +32,8 @@ Counterexample for_reading(Source& source, const Counterexample& given, MemoryMo
     open_calls.push_back(step.stack.size() - step.entered);
   }
   if (judgement.race) roots = {judgement.race->first, judgement.race->second};
+  // What went early needs all that its thread does until it comes to it.
+  if (recorder.rerun().execution().has_early) roots.clear();
   recorder.rerun().set_coherence(given.coherence);
   return trace::arrange(given, recorder.rerun().execution(), roots, open_calls);
 }
@@ -49,6 +51,19 @@ void mark_stale_reads(Trace& trace) {
     StepNumber& latest = newest[*step.object];
     if (step.read && step.reads_from != latest) step.missed = latest;
     if (age[number] > age[latest]) latest = number;
+  }
+}
+
+// Of the steps that one passes, the reader wants a read of a write that came after it.
+void mark_early_steps(Trace& trace, const validator::Execution& execution) {
+  for (EventId early = 0; early < execution.size(); ++early) {
+    TraceStep& step = trace.steps[early];
+    for (EventId late = early + 1; !step.passes.empty() && late < execution.size(); ++late) {
+      const validator::Action& action = execution[late];
+      if (action.thread != step.thread || action.place > execution[early].place) continue;
+      if (!step.passed || action.reads_from > early) step.passed = late + 1;
+      if (action.reads_from > early) break;
+    }
   }
 }
 
@@ -104,6 +119,9 @@ Trace build_trace(Source& source, const Counterexample& counterexample, TraceSce
     trace.ends.push_back(recorder.end_of(thread));
   }
   mark_stale_reads(trace);
+  mark_early_steps(trace, recorder.rerun().execution());
+  if (trace.scenario.memory_model == MemoryModel::rc11)
+    trace.violation.happens_on = processors_with(source, arranged);
 
   trace.violation.kind = valid_utf8(arranged.kind);
   if (arranged.cycle_start) {

@@ -132,11 +132,19 @@ HeldLock read_lock(const Field& field) {
   return {field["lock"].text(), field["mode"].one_of<bool>(trace::kLockModeNames)};
 }
 
+Value read_value(const Field& field) {
+  const std::string text = field.text();
+  Value value = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
+  field.expect(parsed.ec == std::errc{} && *parsed.ptr == '\0', "must be a whole number");
+  return value;
+}
+
 TraceScenario read_scenario(const Field& field) {
   TraceScenario scenario{
       .description = field.text_of("description").value_or(""),
       .model = field["model"].text(),
-      .memory_model = field["memory_model"].one_of<MemoryModel>(trace::kMemoryModelNames),
+      .memory_model = field["memory_model"].one_of<MemoryModel>(kMemoryModelNames),
       .load = field.text_of("load")};
   for (const auto& [name, value] : field.members_of("params")) {
     scenario.params.set(name, value.parameter());
@@ -156,6 +164,11 @@ class Reader {
     depths_.resize(trace_.threads.size());
     for (const Field& object : objects) read_object(object);
     for (const Field& step : root["steps"].items()) read_step(step);
+    for (const Field& step : root["steps"].items()) {
+      const StepNumber number = step["step"].number(1);
+      if (const auto passed = step.find("passed"))
+        trace_.steps[number - 1].passed = passed->number(number + 1, trace_.steps.size());
+    }
     for (const Field& end : ends.items()) read_end(end);
     for (const Field& object : objects) read_write_order(object);
     read_violation(root["violation"]);
@@ -225,6 +238,7 @@ class Reader {
       step.choices = field["choices"].number(1);
       step.choice = field["choice"].number(0, step.choices - 1);
     }
+    for (const Field& result : field.items_of("passes")) step.passes.push_back(read_value(result));
     trace_.steps.push_back(std::move(step));
   }
 
@@ -278,6 +292,11 @@ class Reader {
     if (const auto thread = field.find("thread")) violation.thread = threads_[*thread];
     for (const Field& step : field.items_of("steps")) {
       violation.steps.push_back(step.number(1, trace_.steps.size()));
+    }
+    if (const auto processors = field.find("happens_on")) {
+      violation.happens_on.emplace();
+      for (const Field& each : processors->items())
+        violation.happens_on->push_back(each.one_of<MemoryModel>(kMemoryModelNames));
     }
     if (const auto start = field.find("cycle_start")) {
       violation.cycle_start = start->number(1, trace_.steps.size());

@@ -65,6 +65,10 @@ Json violation_json(const Trace& trace) {
   if (violation.thread) object["thread"] = trace.threads[*violation.thread];
   if (!violation.steps.empty()) object["steps"] = violation.steps;
   put(object, "cycle_start", violation.cycle_start);
+  if (violation.happens_on) {
+    Json& names = object["happens_on"] = Json::array();
+    for (const MemoryModel each : *violation.happens_on) names.push_back(name_of(each));
+  }
   return object;
 }
 
@@ -85,6 +89,8 @@ Json step_json(const Trace& trace, StepNumber number) {
     object["choice"] = step.choice;
     object["choices"] = step.choices;
   }
+  for (const Value result : step.passes) object["passes"].push_back(std::to_string(result));
+  put(object, "passed", step.passed);
   put_context(object, step);
   return object;
 }

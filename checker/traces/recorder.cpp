@@ -87,8 +87,7 @@ HeldLock Recorder::named(const LockHold& hold) const {
   return {valid_utf8(layout_.locks[hold.lock]), hold.exclusive};
 }
 
-TraceOperation Recorder::pending(ThreadId thread) {
-  const ThreadRun& run = rerun_.thread(thread);
+TraceOperation Recorder::operation_of(const ThreadRun& run, ThreadId thread) {
   const Description description = run.describe();
   TraceOperation operation;
   operation.thread = thread;
@@ -108,11 +107,13 @@ TraceOperation Recorder::pending(ThreadId thread) {
 }
 
 TraceStep Recorder::perform(const Event& event) {
-  const Op op = rerun_.thread(event.thread).op();
+  const ThreadRun& run = rerun_.run_for(event);
+  const Op op = run.op();
   TraceStep step;
-  static_cast<TraceOperation&>(step) = pending(event.thread);
+  static_cast<TraceOperation&>(step) = operation_of(run, event.thread);
+  step.passes = event.passes;
   open_calls_[event.thread].clear();
-  for (const Frame& frame : rerun_.thread(event.thread).describe().stack) {
+  for (const Frame& frame : run.describe().stack) {
     open_calls_[event.thread].push_back(frame.serial);
   }
 

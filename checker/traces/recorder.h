@@ -22,7 +22,8 @@ class Recorder {
   // Throws validator::Refuted if the event cannot happen. It does not tell a stale read.
   TraceStep perform(const Event& event);
 
-  TraceOperation pending(ThreadId thread);
+  TraceOperation operation_of(const ThreadRun& run, ThreadId thread);
+  TraceOperation pending(ThreadId thread) { return operation_of(rerun_.thread(thread), thread); }
   ThreadEnd end_of(ThreadId thread);
   SourceLine line_of(const Position& position);
 

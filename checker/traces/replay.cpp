@@ -98,12 +98,19 @@ class Replay {
     if (source_.infers() && step.op == OpKind::load && !location_of(trace_.objects[*step.object]))
       return std::nullopt;
     read_constants(thread);
-    const Op op = recorder_.rerun().thread(thread).op();
-    const TraceOperation next = recorder_.pending(thread);
+    Event event{thread, step.choice, kInitialWrite, step.passes};
+    const ThreadRun* run = nullptr;
+    try {
+      run = &recorder_.rerun().run_for(event);
+    } catch (const validator::Refuted&) {
+      return "the model cannot make it early";
+    }
+    const Op op = run->op();
+    const TraceOperation next = recorder_.operation_of(*run, thread);
     const std::string where = " at " + trace::place(next.at);
     if (op.kind == OpKind::done) return "the thread has ended";
     if (op.kind == OpKind::fail) {
-      return "the thread fails with " + recorder_.rerun().thread(thread).failure().kind + where;
+      return "the thread fails with " + run->failure().kind + where;
     }
     if (op.kind != step.op ||
         (step.object && location_of(trace_.objects[*step.object]) != op.location)) {
@@ -112,7 +119,6 @@ class Replay {
       return "the model does " + next.action + object + where;
     }
 
-    Event event{thread, step.choice, kInitialWrite};
     if (op.kind == OpKind::choose && step.choice >= op.operand) {
       return "the model does not offer that choice" + where;
     }
@@ -126,8 +132,8 @@ class Replay {
     std::optional<std::string> written;
     try {
       written = recorder_.perform(event).written;
-    } catch (const validator::Refuted&) {
-      if (!recorder_.rerun().thread(thread).effect().blocked) throw;
+    } catch (const validator::Refuted& refuted) {
+      if (!recorder_.rerun().thread(thread).effect().blocked) return refuted.what();
       return "the model waits" + where;
     }
     if (written != step.written) return "the model writes " + written.value_or("nothing") + where;
@@ -151,6 +157,9 @@ class Replay {
     validator::Execution prefix = recorder_.rerun().execution();
     prefix.actions.resize(events_by_step_[steps]);
     prefix.coherence = coherence(steps);
+    // What lies between an early step and the load that it passes may not have been run yet.
+    if (prefix.has_early && prefix.size() < recorder_.rerun().execution().size())
+      prefix.source = nullptr;
     try {
       validator::expect_consistent(prefix, trace_.scenario.memory_model);
     } catch (const validator::Refuted& broken) {

@@ -64,6 +64,10 @@ struct TraceStep : TraceOperation {
   std::uint32_t choice = 0;
   std::uint32_t choices = 0;
 
+  // If it went early: as Event::passes, and the step of its thread that it is shown as passing.
+  std::vector<Value> passes;
+  std::optional<StepNumber> passed;
+
   bool operator==(const TraceStep&) const = default;
 };
 
@@ -103,6 +107,7 @@ struct TraceViolation {
   std::optional<std::size_t> thread;      // the one whose property failed
   std::vector<StepNumber> steps;          // the two that race
   std::optional<StepNumber> cycle_start;  // a livelock repeats from this step to the last
+  std::optional<std::vector<MemoryModel>> happens_on;  // under rc11: the processors that have it
 
   bool operator==(const TraceViolation&) const = default;
 };

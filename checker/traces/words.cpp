@@ -67,6 +67,16 @@ std::string listed(const std::vector<std::string>& items) {
   return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
 }
 
+std::string describe_processors(const std::vector<MemoryModel>& happens_on) {
+  if (happens_on.empty()) return "only in C11";
+  std::vector<std::string> with;
+  std::vector<std::string> without;
+  for (const MemoryModel each : kProcessors)
+    (std::ranges::count(happens_on, each) > 0 ? with : without).emplace_back(processor_name(each));
+  if (without.empty()) return "on every processor";
+  return fmt::format("on {}; not on {}", listed(with), fmt::join(without, " or "));
+}
+
 std::string place(const SourceLine& at) {
   return at.file.empty() ? fmt::format("line {}", at.line) : fmt::format("{}:{}", at.file, at.line);
 }

@@ -27,8 +27,6 @@ inline constexpr auto kStatusNames =
     std::to_array<std::string_view>({"running", "idle", "blocked", "resting", "failed", "done"});
 inline constexpr auto kObjectKindNames =
     std::to_array<std::string_view>({"atomic", "plain", "lock", "semaphore", "ghost"});
-inline constexpr auto kMemoryModelNames =
-    std::array{name_of(MemoryModel::sc), name_of(MemoryModel::tso), name_of(MemoryModel::rc11)};
 inline constexpr auto kLockModeNames = std::to_array<std::string_view>({"shared", "exclusive"});
 
 template <std::size_t Size, class Enum>
@@ -38,6 +36,9 @@ std::string_view name_in(const std::array<std::string_view, Size>& names, Enum v
 
 // "a", "a and b", "a, b and c".
 std::string listed(const std::vector<std::string>& items);
+
+// "on power and arm-llsc; not on x86 or arm", or "only in C11".
+std::string describe_processors(const std::vector<MemoryModel>& happens_on);
 
 std::string place(const SourceLine& at);
 

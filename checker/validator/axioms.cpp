@@ -6,6 +6,7 @@
 #include <map>
 
 #include "validator/happens_before.h"
+#include "validator/processor_axioms.h"
 #include "validator/relations.h"
 
 namespace lockcheck::validator {
@@ -45,9 +46,9 @@ void expect_atomicity(const Execution& execution) {
   }
 }
 
-void expect_sc(const Execution& execution) {
-  expect(acyclic(execution, program_order(execution) | communication(execution)),
-         "sequential consistency: po | rf | co | fr has a cycle");
+bool is_sequential(const Execution& execution) {
+  return !execution.has_early &&
+         acyclic(execution, program_order(execution) | communication(execution));
 }
 
 // tso: x86-TSO in its axiomatic form (Owens, Sarkar and Sewell, 2009).
@@ -90,8 +91,7 @@ Relation preserved_program_order(const Execution& execution) {
 }
 
 void expect_tso(const Execution& execution) {
-  expect(acyclic(execution, program_order_by_location(execution) | communication(execution)),
-         "coherence: po-loc | rf | co | fr has a cycle");
+  expect_coherent(execution);
   Relation external = reads_from(execution);
   std::erase_if(external, [&](const auto& edge) {
     return execution[edge.first].thread == execution[edge.second].thread;
@@ -180,11 +180,24 @@ void expect_rc11(const Execution& execution) {
 
 }  // namespace
 
+void expect_coherent(const Execution& execution) {
+  expect_atomicity(execution);
+  expect(acyclic(execution, program_order_by_location(execution) | communication(execution)),
+         "coherence: po-loc | rf | co | fr has a cycle");
+}
+
 void expect_consistent(const Execution& execution, MemoryModel model) {
   expect_atomicity(execution);
+  expect(!execution.has_early || is_arm_or_power(model), "program order: an event goes early");
   switch (model) {
+    case MemoryModel::arm:
+    case MemoryModel::arm_llsc:
+    case MemoryModel::power:
+      if (!is_sequential(execution)) expect_allowed_by(model, execution);
+      return;
     case MemoryModel::sc:
-      return expect_sc(execution);
+      return expect(is_sequential(execution),
+                    "sequential consistency: po | rf | co | fr has a cycle");
     case MemoryModel::tso:
       return expect_tso(execution);
     case MemoryModel::rc11:

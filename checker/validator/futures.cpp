@@ -80,9 +80,8 @@ class Futures {
     State first(fates_.size());
     for (ThreadId thread = 0; thread < fates_.size(); ++thread) {
       std::vector<Value> history;
-      for (const Action& action : execution.actions) {
-        if (action.thread == thread) history.push_back(action.result);
-      }
+      for (const EventId event : execution.events_of(thread))
+        history.push_back(execution[event].result);
       places_.emplace_back(source, thread, history);
     }
     for (LocationId location = 0; location < execution.layout->locations.size(); ++location) {

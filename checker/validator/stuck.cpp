@@ -85,6 +85,7 @@ void expect_repeatable(const Execution& execution, EventId cycle_start, const Cy
         }
         if (action.reads_from >= cycle_start) action.reads_from += (turn - 1) * length;
       }
+      action.place += turn * length;
       longer.actions.push_back(action);
     }
     for (LocationId location = 0; location < execution.coherence.size(); ++location) {

@@ -7,6 +7,7 @@
 #include "validator/axioms.h"
 #include "validator/execution.h"
 #include "validator/happens_before.h"
+#include "validator/processor_axioms.h"
 #include "validator/stuck.h"
 
 namespace lockcheck {
@@ -39,6 +40,12 @@ std::vector<Failure> failed_checks(Source& source, Rerun& rerun) {
   return failures;
 }
 
+std::optional<std::pair<EventId, EventId>> first_race(const validator::Execution& execution,
+                                                      MemoryModel model) {
+  return is_arm_or_power(model) ? validator::first_race_on(model, execution)
+                                : validator::HappensBefore(execution, model).first_race();
+}
+
 Judgement find_violation(Source& source, Rerun& rerun, const std::string& kind, MemoryModel model) {
   Judgement found;
   for (ThreadId thread = 0; thread < rerun.thread_count(); ++thread) {
@@ -54,7 +61,7 @@ Judgement find_violation(Source& source, Rerun& rerun, const std::string& kind, 
     return found;
   }
   if (kind == kDataRace) {
-    found.race = validator::HappensBefore(rerun.execution(), model).first_race();
+    found.race = first_race(rerun.execution(), model);
     if (!found.race) throw Refuted("no two accesses race");
   } else if (kind == kDeadlock || kind == kLostWakeup || kind == kLivelock) {
     found.stuck = validator::expect_hang(source, rerun, kind);
@@ -76,12 +83,14 @@ Judgement examine(Source& source, const Counterexample& counterexample, MemoryMo
   std::vector<std::vector<Value>> identities;
   for (const Event& event : counterexample.events) {
     if (cycle_start == rerun.execution().size()) {
+      rerun.expect_caught_up();
       for (ThreadId thread = 0; thread < rerun.thread_count(); ++thread) {
         identities.push_back(rerun.thread(thread).identity());
       }
     }
     rerun.perform(event);
   }
+  rerun.expect_caught_up();
   rerun.set_coherence(counterexample.coherence);
   validator::expect_consistent(rerun.execution(), model);
 
@@ -100,6 +109,30 @@ Judgement judge(Source& source, const Counterexample& counterexample, MemoryMode
     judgement.refutation = refuted.what();
     return judgement;
   }
+}
+
+std::vector<MemoryModel> processors_with(Source& source, const Counterexample& counterexample) {
+  Rerun rerun(source);
+  for (const Event& event : counterexample.events) rerun.perform(event);
+  rerun.set_coherence(counterexample.coherence);
+  // Under tso a plain read is ordered after the write that it reads, but that is the race itself.
+  validator::Execution unread = rerun.execution();
+  for (validator::Action& action : unread.actions) {
+    if (action.order == Order::plain || action.ghost) action.reads_from = kInitialWrite;
+  }
+  const auto has_it = [&](MemoryModel processor) {
+    if (counterexample.cycle_start) return !refute(source, counterexample, processor);
+    try {
+      validator::expect_consistent(rerun.execution(), processor);
+      return counterexample.kind != kDataRace ||
+             first_race(processor == MemoryModel::tso ? unread : rerun.execution(), processor);
+    } catch (const Refuted&) {
+      return false;
+    }
+  };
+  std::vector<MemoryModel> found;
+  std::ranges::copy_if(kProcessors, std::back_inserter(found), has_it);
+  return found;
 }
 
 std::optional<std::string> refute(Source& source, const Counterexample& counterexample,

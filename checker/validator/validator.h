@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "program/counterexample.h"
 #include "program/source.h"
@@ -27,5 +28,8 @@ Judgement judge(Source& source, const Counterexample& counterexample, MemoryMode
 // Why it is not a real violation, or nothing if it is one.
 std::optional<std::string> refute(Source& source, const Counterexample& counterexample,
                                   MemoryModel model);
+
+// Of kProcessors, those on which a real violation under rc11 can happen with these very events.
+std::vector<MemoryModel> processors_with(Source& source, const Counterexample& counterexample);
 
 }  // namespace lockcheck

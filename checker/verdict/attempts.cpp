@@ -207,11 +207,14 @@ constexpr std::array<Rule, 15> kRules = {{
      }},
 }};
 
-std::optional<AttemptMade> next_attempt(const Inquiry& inquiry) {
+std::optional<AttemptMade> next_attempt(const Inquiry& inquiry, Persistence persistence) {
+  if (persistence == Persistence::after_wrong_guesses && !inquiry.setbacks.asymmetric)
+    return std::nullopt;
   for (const Rule& rule : kRules) {
     if (!rule.applies(inquiry)) continue;
     Attempt next = inquiry.last;
     rule.change(inquiry, next);
+    if (next.engine != Engine::states && persistence != Persistence::by_all_means) continue;
     if (std::ranges::count(inquiry.result.attempts, next, &AttemptMade::attempt) == 0) {
       return AttemptMade{std::move(next), std::string(rule.why)};
     }
@@ -322,10 +325,12 @@ void make(AttemptMade next, Inquiry& inquiry) {
 
 }  // namespace
 
-Attempted make_attempts(Program& program, Engine asked, const SearchOptions& options) {
+Attempted make_attempts(Program& program, Engine asked, const SearchOptions& options,
+                        Persistence persistence) {
   Inquiry inquiry{program, options, asked};
   make({first_attempt(inquiry), ""}, inquiry);
-  while (std::optional<AttemptMade> next = next_attempt(inquiry)) make(std::move(*next), inquiry);
+  while (std::optional<AttemptMade> next = next_attempt(inquiry, persistence))
+    make(std::move(*next), inquiry);
   if (inquiry.fault) std::rethrow_exception(inquiry.fault);
   if (!inquiry.suspected.empty() && !inquiry.settled()) {
     std::string& reason = inquiry.result.incomplete;
@@ -337,10 +342,12 @@ Attempted make_attempts(Program& program, Engine asked, const SearchOptions& opt
 
 std::string method_of(const Attempt& attempt) {
   std::vector<std::string> words;
-  if (attempt.engine == Engine::states && attempt.memory_model == MemoryModel::rc11) {
+  if (attempt.engine == Engine::states && attempt.memory_model >= MemoryModel::rc11) {
     words.emplace_back(attempt.approximate_views ? "approximate views" : "exact views");
   }
   if (attempt.engine != Engine::random && !attempt.symmetry) words.emplace_back("no symmetry");
+  if (attempt.weakest_reading) words.emplace_back("only what all processors order");
+  if (attempt.early_operations) words.emplace_back("early stores");
   if (attempt.short_buffers) words.emplace_back("short store buffers");
   if (attempt.ghosts_race) words.emplace_back("ghosts ordering nothing");
   if (!attempt.writers.empty()) words.emplace_back("fewer observers");

@@ -19,10 +19,15 @@ struct Attempted : SearchResult {
   Engine engine = Engine::states;                // the one that it is from
   MemoryModel searched_under = MemoryModel::sc;  // may be a neighbour of the one asked about
   std::vector<AttemptMade> attempts;
+  bool holds_on_every_processor = false;  // if it verifies, for the same program
 };
 
+// Which attempts may follow the first.
+enum class Persistence : std::uint8_t { after_wrong_guesses, with_states, by_all_means };
+
 // Throws ModelError.
-Attempted make_attempts(Program& program, Engine asked, const SearchOptions& options);
+Attempted make_attempts(Program& program, Engine asked, const SearchOptions& options,
+                        Persistence persistence = Persistence::by_all_means);
 
 // What sets an attempt apart from others of its engine: "exact views, no symmetry". May be empty.
 std::string method_of(const Attempt& attempt);

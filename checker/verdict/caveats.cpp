@@ -56,8 +56,24 @@ std::vector<std::string> assumptions(Program& program, const SearchOptions& opti
   std::vector<std::string> assumes = program.layout().assumes;
   if (options.memory_model != MemoryModel::sc)
     std::ranges::copy(program.layout().assumes_if_weak, std::back_inserter(assumes));
+  const bool on_processor = is_arm_or_power(options.memory_model);
+  if (on_processor) {
+    assumes.emplace_back(
+        "an atomic is the instructions that GCC and Clang emit for it, whatever its caller "
+        "promises");
+  }
+  if (on_processor && decision.verdict == Verdict::violation) {
+    assumes.emplace_back(
+        "a built-in lock only acquires and releases, and a dependency orders only an atomic store "
+        "that differs with the value read");
+  }
   // The rest only leave executions out, so a violation stands without them.
   if (decision.verdict == Verdict::violation) return assumes;
+  if (on_processor) {
+    assumes.emplace_back(
+        "the compiler keeps atomic accesses in the order written, and an acquire load on Arm is "
+        "ldar");
+  }
   std::ranges::move(
       program.exclusively([](const Source& source) { return source.assumed_by_runs(); }),
       std::back_inserter(assumes));
@@ -65,7 +81,7 @@ std::vector<std::string> assumptions(Program& program, const SearchOptions& opti
     if (has_endless_progress(program))
       assumes.emplace_back("a thread that can always still get its turn does not starve");
     const bool in_time =
-        decision.searched_under != MemoryModel::rc11 && options.memory_model != MemoryModel::rc11;
+        decision.searched_under < MemoryModel::rc11 && options.memory_model < MemoryModel::rc11;
     if (in_time && ghosts_may_hide_a_race(program))
       assumes.emplace_back("plain accesses that a ghost always keeps apart do not race");
   }

@@ -10,8 +10,10 @@
 #include "engines/engines.h"
 #include "program/growth.h"
 #include "program/limits.h"
+#include "support/input_error.h"
 #include "validator/validator.h"
 #include "verdict/caveats.h"
+#include "verdict/processor_attempts.h"
 
 namespace lockcheck {
 namespace {
@@ -24,7 +26,7 @@ constexpr unsigned kRestartsToDouble = 8;
 void confirm_coverage(Program& program, SearchOptions options, Decision& decision) {
   const Coverage& coverage = decision.coverage;
   const MemoryModel asked = options.memory_model;
-  if (coverage.reached.empty() && coverage.greatest.empty() && asked == MemoryModel::rc11) return;
+  if (coverage.reached.empty() && coverage.greatest.empty() && asked >= MemoryModel::rc11) return;
   options.memory_model = MemoryModel::sc;
   options.collect_outcomes = options.explain_growth = false;
   Attempted sequential = make_attempts(program, Engine::states, options);
@@ -39,7 +41,7 @@ void confirm_coverage(Program& program, SearchOptions options, Decision& decisio
   };
   const Coverage certain = program.coverage();
   // A check that ran under rc11 may not run under the stronger model that was asked about.
-  if (asked != MemoryModel::rc11 && decision.warnings.empty()) {
+  if (asked < MemoryModel::rc11 && decision.warnings.empty()) {
     warn_of_checks(program, options, decision);
     for (Warning& each : decision.warnings)
       each.text += " under sc, and only rc11 was searched beside it";
@@ -85,7 +87,16 @@ Decision decide_on(Program& program, Engine engine, SearchOptions options) {
   options.confirm = [&](const Counterexample& each) { return !refutation(each); };
 
   Decision decision;
-  static_cast<Attempted&>(decision) = make_attempts(program, engine, options);
+  const bool on_processor = is_arm_or_power(options.memory_model);
+  if (on_processor) {
+    if (engine != Engine::automatic && engine != Engine::states)
+      throw InputError(fmt::format("{} needs the states engine", name_of(options.memory_model)));
+    AttemptedOnProcessor made = make_attempts_on_processor(program, options);
+    decision.coverage = std::move(made.coverage);
+    static_cast<Attempted&>(decision) = std::move(made);
+  } else {
+    static_cast<Attempted&>(decision) = make_attempts(program, engine, options);
+  }
   std::ranges::stable_partition(decision.violations,
                                 [&](const auto& each) { return options.goal.met_by(each.kind); });
   try {
@@ -100,11 +111,11 @@ Decision decide_on(Program& program, Engine engine, SearchOptions options) {
                                                    : Verdict::incomplete;
   assert(decision.verdict != Verdict::verified || decision.unconfirmed.empty());
 
-  decision.coverage = program.coverage();
+  if (!on_processor) decision.coverage = program.coverage();
   decision.assumes = assumptions(program, options, decision);
   if (decision.verdict == Verdict::verified) {
     warn_of_checks(program, options, decision);
-    if (decision.engine == Engine::states && decision.searched_under == MemoryModel::rc11)
+    if (decision.engine == Engine::states && decision.searched_under >= MemoryModel::rc11)
       confirm_coverage(program, options, decision);
   } else if (!decision.incomplete.empty() && decision.engine == Engine::states) {
     if (const auto cause = cause_of_growth(program)) decision.incomplete += ". " + *cause;

@@ -10,7 +10,9 @@ Parameter primitives_parameter(Primitives fallback) {
   return parameter;
 }
 
-Parameter barriers_parameter() { return kBarriersChoice; }
+Parameter barriers_parameter() {
+  return kBarriersChoice.parameter().on_processors("promised", "compiled");
+}
 
 Parameter wide_atomics_parameter() { return kWideAtomicsChoice; }
 

@@ -91,11 +91,12 @@ class Barriers(EndToEnd):
         self.assertEqual(without["trace"]["violation"]["kind"], "data-race")
         self.assertEqual((together["memory_model"], together["verdict"]), ("rc11", "verified"))
 
-    def test_x86_needs_neither(self) -> None:
+    def test_what_x86_can_spare_is_kept_for_the_other_processors(self) -> None:
         sites, _ = self.study("--memory-model", "tso")
-        self.assertEqual([site["finding"] for site in sites.values()], ["spare", "spare"])
-        weakest = [site["weakest"] for site in sites.values()]
-        self.assertEqual(weakest, [["relaxed store"], ["no fence"]])
+        self.assertEqual([site["finding"] for site in sites.values()], ["weakened", "needed"])
+        self.assertEqual(sites["Publish"]["weakest"], ["release store"])
+        text = self.lockcheck("barriers", "s.json", "--memory-model", "tso").stdout
+        self.assertIn("acquire fence: needed under arm, arm-llsc and power", text)
 
     def test_no_store_stands_for_an_exchange_whose_result_is_used(self) -> None:
         for use in ("used", "used-later"):

@@ -22,7 +22,6 @@ class Warnings(EndToEnd):
             ("show trace.json --every-step --format html", "--every-step is ignored"),
             ("sweep s.json --vary threads=1..2 --set threads=3", "--vary takes its place"),
             ("sweep s.json --least threads --set threads=3", "--least takes its place"),
-            ("barriers s.json --memory-model sc,tso", "only the weakest, tso, is used"),
             ("--version s.json", "what follows --version is ignored"),
         ):
             with self.subTest(words):

@@ -34,6 +34,8 @@ class Relation {
     return by_row([&](std::size_t from) { return rows_[from] & ~other.rows_[from]; });
   }
 
+  bool operator==(const Relation&) const = default;
+
   // Composition.
   Relation operator*(const Relation& other) const {
     return by_row([&](std::size_t from) {

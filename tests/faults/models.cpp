@@ -401,6 +401,24 @@ MODEL(late_static) {
   });
 }
 
+MODEL(hands_back_a_slot,
+      .parameters = {Parameter::flag("barrier", false, "a read barrier follows the read")}) {
+  const bool barrier = setup.params().flag("barrier");
+  const atomic<int> is_full("is_full", 1);
+  const atomic<int> slot("slot", 1);
+  setup.thread("reader", [=] {
+    const int item = slot.load(relaxed);
+    if (barrier) pg_read_barrier();
+    require(item == 1, "assertion", "the item is the next one");
+    is_full.store(0, relaxed);
+  });
+  setup.thread("writer", [=] {
+    if (is_full.load(relaxed) != 0) return;
+    pg_memory_barrier();
+    slot.store(2, relaxed);
+  });
+}
+
 MODEL(counts_for_ever) {
   const atomic<int> counter("counter");
   setup.thread("a", [=] {

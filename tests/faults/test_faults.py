@@ -152,12 +152,50 @@ class Random(Faults):
             self.ask("two_writes", "--engine", "random", memory_model=memory_model, expect="data-race")
 
 
+class Processors(Faults):
+    def test_a_store_passes_a_load_and_the_check_between_them(self) -> None:
+        scenario = self.about(
+            "hands_back_a_slot",
+            memory_model=["rc11", "hardware"],
+            expect={"hardware": "assertion", "x86": "verified"},
+        )
+        for flags in [(), ("--no-reduction", "weakest-reading"), ("--no-reduce",)]:
+            results = self.json(scenario, *flags)["results"]
+            failed = [each["memory_model"] for each in results if each["verdict"] == "violation"]
+            self.assertEqual(failed, ["arm", "arm-llsc", "power"])
+        self.assertIn("EARLY", self.lockcheck(scenario, "--memory-model", "arm", "--expect", "verified", code=1).stdout)
+        self.lockcheck(scenario, "--trace-dir", "traces")
+        self.lockcheck("replay", "traces", "--load", HERE / "models.cpp")
+
+    def test_a_read_barrier_holds_the_store_back(self) -> None:
+        self.lockcheck(self.about("hands_back_a_slot", params={"barrier": True}, memory_model="hardware"))
+
+    def test_barriers_asks_the_processors_whatever_it_is_asked(self) -> None:
+        scenario = self.about("hands_back_a_slot", params={"barrier": True}, memory_model="rc11")
+        text = self.lockcheck("barriers", scenario).stdout
+        self.assertIn("acquire fence: needed under arm, arm-llsc and power", text)
+
+    def test_barriers_leaves_out_the_shipped_primitives(self) -> None:
+        scenario = self.about("release_is_a_barrier", params={"primitives": "real"}, memory_model="rc11")
+        report = self.json("barriers", scenario)
+        self.assertEqual([each["file"] for each in report["sites"] if each["file"].startswith("models/")], [])
+
+    def test_a_violation_in_c11_says_where_it_can_happen(self) -> None:
+        for name, value, processors in [
+            ("fast_path", "true", ["arm-llsc", "power"]),
+            ("read_reserved", "read-barrier", []),
+        ]:
+            params = {"barriers": "compiled", name: value}
+            scenario = self.scenario(model="wal/inserting-at", params=params, memory_model="rc11")
+            self.assertEqual(self.result(scenario, code=1)["violation"]["happens_on"], processors)
+
+
 class Corpus(WithCache):
-    def test_each_row_about_a_verdict(self) -> None:
+    def test_each_row_about_a_verdict_or_a_processor(self) -> None:
         if not SHARED.is_dir():
             self.skipTest("there is no ../shared/faults")
         for row in map(json.loads, (SHARED / "cases.jsonl").read_text().splitlines()):
-            if row["about"] != "verdict":
+            if row["about"] not in ("verdict", "hardware"):
                 continue
             with self.subTest(" ".join(row["args"])):
                 words = [PROGRAM, *row["args"], "--jobs", "1"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import unittest
 from pathlib import Path
@@ -45,6 +46,22 @@ class Harnesses(EndToEnd):
         self.assertEqual(result["kinds"], ["lost-wakeup"])
         self.assertIn("src/backend/storage/lmgr/lwlock.c", json.dumps(result["trace"]))
         self.assertEqual(self.snapshot(tree), before)
+
+    def test_shm_mq_verifies_on_each_processor(self) -> None:
+        results = self.json(HARNESSES / "shm-mq/processors.json")["results"]
+        self.assertEqual([each["verdict"] for each in results], ["verified"] * 4)
+
+    def test_a_fast_path_after_the_exchange_needs_lse(self) -> None:
+        tree = self.copy_of_tree()
+        source = tree / "src/backend/storage/lmgr/lwlock.c"
+        test = "if (!(pg_atomic_read_u32(&lock->state) & LW_FLAG_HAS_WAITERS)) return;"
+        patched, count = re.subn(r"pg_atomic_exchange_u64\(.*;", rf"\g<0> {test}", source.read_text(), count=1)
+        if count == 0:
+            self.skipTest("in this version the variable is not atomic")
+        source.write_text(patched)
+        report = self.json(HARNESSES / "lwlock/variable.json", "--postgres", tree, "--memory-model", "hardware", code=1)
+        failed = {each["memory_model"]: each["kinds"] for each in report["results"] if each["verdict"] != "verified"}
+        self.assertEqual(failed, {"arm-llsc": ["lost-wakeup"], "power": ["lost-wakeup"]})
 
     def test_a_checkpoint_is_refused_after_an_edit_to_a_file_that_is_compiled_late(self) -> None:
         tree = self.copy_of_tree()

@@ -9,6 +9,8 @@
 #include <sstream>
 
 #include "enumerator/enumerator.h"
+#include "enumerator/processor_enumerator.h"
+#include "questions/exact_outcomes.h"
 #include "questions/litmus.h"
 #include "sources/litmus/test_source.h"
 
@@ -37,13 +39,14 @@ std::string contents(const std::filesystem::path& path) {
 }
 
 // The project's own sample, and the whole corpus where it lies beside the project.
-std::vector<Answer> read_answers() {
+std::vector<Answer> read_answers(std::initializer_list<std::filesystem::path> folders) {
   std::vector<Answer> answers;
-  for (const std::filesystem::path folder : {"tests/litmus/corpus", "../shared/litmus"}) {
+  for (const std::filesystem::path& folder : folders) {
     if (!std::filesystem::exists(folder)) continue;
     const auto expected = nlohmann::json::parse(contents(folder / "expected.json"));
     for (const auto& [file, by_model] : expected.items()) {
-      for (const MemoryModel model : {MemoryModel::sc, MemoryModel::tso, MemoryModel::rc11}) {
+      for (std::size_t at = 0; at < kMemoryModelNames.size(); ++at) {
+        const auto model = static_cast<MemoryModel>(at);
         const auto given = by_model.find(name_of(model));
         if (given == by_model.end()) continue;
         answers.push_back({folder / file, contents(folder / file), model, given->at("race"),
@@ -56,7 +59,7 @@ std::vector<Answer> read_answers() {
 }
 
 const std::vector<Answer>& answers() {
-  static const std::vector<Answer> all = read_answers();
+  static const std::vector<Answer> all = read_answers({"tests/litmus/corpus", "../shared/litmus"});
   REQUIRE(all.size() > 100);
   return all;
 }
@@ -116,7 +119,7 @@ TEST_CASE("the search that goes past races has herd7's states where there is non
     litmus::TestSource source(litmus::read_test(answer.text, answer.file));
     SearchOptions options;
     options.memory_model = answer.model;
-    const RacyOutcomes found = racy_outcomes(source, options);
+    const ExactOutcomes found = exact_outcomes(source, options);
     check_same({source.answer(found.outcomes, {}, found.incomplete, found.loop_was_cut), {}, {}},
                answer);
   }
@@ -155,6 +158,26 @@ TEST_CASE("states differs from herd7 only by the fence order and by weaker seq_c
                                   .fence_order = report.engine == Engine::states,
                                   .weaken_seq_cst_accesses = report.engine == Engine::states};
       CHECK(states_of(report) == states_of(enumerated(answer, axioms)));
+    }
+  }
+}
+
+TEST_CASE("on Arm and POWER, the enumerator and the checker have herd7's states") {
+  std::vector<Answer> all = read_answers({"tests/litmus/processors", "../shared/litmus-hardware"});
+  std::erase_if(all, [](const Answer& each) { return !is_arm_or_power(each.model); });
+  REQUIRE(all.size() > 100);
+  for (const Answer& answer : all) {
+    INFO(answer.label());
+    litmus::TestSource source(litmus::read_test(answer.text, answer.file));
+    const oracle::ProcessorBehaviours found =
+        oracle::enumerate_on(answer.model, source, oracle::Dependencies::most).value();
+    CHECK(found.race == answer.race);
+    CHECK(states_of({source.answer(found.outcomes, {}, ""), {}, {}}) == answer.states);
+    for (const bool reduce : {true, false}) {
+      const LitmusReport report = run(answer, Engine::automatic, reduce);
+      CHECK(report.incomplete == "");
+      CHECK(report.race == answer.race);
+      CHECK(states_of(report) == answer.states);
     }
   }
 }

@@ -25,4 +25,7 @@ Agreement check_longer(const RandomProgram& program, Census& census);
 // Every engine against all the states under sc or tso, or against bounded prefixes under rc11.
 Agreement check_endless(const RandomProgram& program, Census& census);
 
+// Each reading of each processor, and the verdict, against the processor's axioms.
+Agreement check_on_processors(const RandomProgram& program, Census& census);
+
 }  // namespace lockcheck::oracle

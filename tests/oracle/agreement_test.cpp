@@ -85,6 +85,16 @@ TEST_CASE("both engines agree with the enumerator on small random programs") {
                  "idle-check", "with a cycle"}});
 }
 
+TEST_CASE("the processors agree with their axioms on random programs") {
+  check_family({"reordering",
+                reordering_program,
+                check_on_processors,
+                15,
+                {"load buffering on arm", "load buffering on arm-llsc", "load buffering on power",
+                 "a violation by load buffering", "an outcome that is ruled out", "a race on arm",
+                 "a hang on power", "with a loop or a wait"}});
+}
+
 TEST_CASE("stale sets lose nothing that graphs finds in longer random programs") {
   check_family({"longer", longer_program, check_longer, 5, {"assertion", "lost-wakeup"}});
 }

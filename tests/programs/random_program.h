@@ -116,6 +116,9 @@ RandomProgram endless_program(std::uint64_t seed);
 // Sleepers, spinners, leaked locks and lock cycles, beside a worker that never stops.
 RandomProgram worker_program(std::uint64_t seed);
 
+// Threads that read and then write, as load buffering needs, with loops and locks between.
+RandomProgram reordering_program(std::uint64_t seed);
+
 // Each is simpler by one change.
 std::vector<RandomProgram> simpler_programs(const RandomProgram& program);
 

@@ -122,7 +122,7 @@ TEST_CASE("an error has its place, its cause and the nearest name") {
       {"false", "2", "f:4:39: atomic must be true or false"},
       {"false", "False", "f:4:39: this is not JSON"},
       {"picky", "pick", R"(f:4:54: mood must be one of easy, picky, not "pick"; did you mean "p)"},
-      {"rc11", "arm", R"(f:5:27: unknown memory model "arm")"},
+      {"rc11", "alpha", R"(f:5:27: unknown memory model "alpha")"},
       {R"(["tso", "rc11"])", "[]", "f:5:19: memory_model is an empty list"},
       {"lost-update", "verify", R"(f:6:13: unknown violation kind "verify"; did you mean "verif)"},
       {"second", "secnd", R"(f:7:18: unknown path label "secnd"; did you mean "second"?)"},

@@ -21,6 +21,11 @@ def family(model: str) -> str:
     return model.split("/")[0]
 
 
+def expectations(scenario: dict[str, Any]) -> set[str]:
+    expect = scenario.get("expect", "verified")
+    return {expect} if isinstance(expect, str) else {"verified", *expect.values()}
+
+
 class Scenarios(unittest.TestCase):
     maxDiff = None
 
@@ -56,7 +61,7 @@ class Scenarios(unittest.TestCase):
             with self.subTest(name):
                 self.assertEqual(schema_errors(scenario, "scenario"), [])
                 self.assertTrue(scenario.get("description"), "it needs a description")
-                if scenario.get("expect", "verified") == "verified":
+                if "verified" in expectations(scenario):
                     self.assertTrue(scenario.get("must_reach"), "it needs must_reach")
 
     def test_every_model_has_a_scenario_and_every_property_one_that_trips_it(self) -> None:
@@ -64,7 +69,7 @@ class Scenarios(unittest.TestCase):
         scenarios = documents("scenarios").values()
         self.assertEqual({each["name"] for each in models}, {each["model"] for each in scenarios})
         # The models of a family share their properties.
-        tripped = {(family(each["model"]), each.get("expect")) for each in scenarios}
+        tripped = {(family(each["model"]), kind) for each in scenarios for kind in expectations(each)}
         declared = {
             (family(model["name"]), term["name"])
             for model in models

@@ -243,7 +243,8 @@ TEST_CASE("a file that is no trace is refused, with the place and the cause") {
   CHECK(with("lockcheck-trace", "lockcheck-result") == Contains("This is a result"));
   CHECK(with(R"("version": 1)", R"("version": 2)") == Contains("needs a newer lockcheck"));
   CHECK(with(R"("version": 1)", R"("version": 1, "later": [1])") == "none");
-  CHECK(with(R"("tso")", R"("arm")") == "scenario.memory_model must be one of sc, tso, rc11");
+  CHECK(with(R"("tso")", R"("alpha")") ==
+        Contains("scenario.memory_model must be one of sc, tso, rc11"));
   CHECK(with(R"("step":2)", R"("step":3)") == "steps[1].step must be 2");
   CHECK(with(R"("waker")", R"("who")") == "steps[0].thread must be a name in final.threads");
   CHECK(with(R"("read":"OK")", R"("read":1)") == "steps[1].read must be a string");

@@ -90,6 +90,10 @@ struct Parameter {
   [[nodiscard]] Parameter defaulting_to(
       std::string rule, std::function<ParameterValue(const Parameters&)> derive) const;
 
+  // A choice that promises more than a compiler gives. Under arm, arm-llsc and power, `compiled`
+  // takes its place, and the result says so.
+  [[nodiscard]] Parameter on_processors(std::string promised, std::string compiled) const;
+
   std::string name;
   std::string help;
   ParameterValue fallback;  // it also gives the type
@@ -98,6 +102,8 @@ struct Parameter {
   std::vector<std::string> choices;
   std::string default_rule;
   std::function<ParameterValue(const Parameters&)> derive_default;
+  std::string promised;
+  std::string compiled;
 
  private:
   template <class Value, std::size_t Count>

@@ -20,8 +20,18 @@ std::vector<std::string> names_of(const CallSite& site) {
   return names;
 }
 
-std::vector<CallSite> chosen(std::vector<CallSite> sites, const std::vector<std::string>& only) {
-  std::erase_if(sites, [](const CallSite& site) { return weaker_forms(site).empty(); });
+// A model that is loaded gets lockcheck's own primitives and stand-ins as they are.
+bool can_be_changed(const CallSite& site, const Model& model) {
+  if (model.is_real_code) return !site.file.starts_with("harnesses/lib/");
+  return model.file.empty() ||
+         !(site.file.starts_with("models/") || site.file.starts_with("checker/api/"));
+}
+
+std::vector<CallSite> chosen(std::vector<CallSite> sites, const Model& model,
+                             const std::vector<std::string>& only) {
+  std::erase_if(sites, [&](const CallSite& site) {
+    return weaker_forms(site).empty() || !can_be_changed(site, model);
+  });
   if (only.empty()) return sites;
   std::vector<std::string> known;
   std::erase_if(sites, [&](const CallSite& site) {
@@ -37,33 +47,47 @@ std::vector<CallSite> chosen(std::vector<CallSite> sites, const std::vector<std:
   return sites;
 }
 
-struct Trials {
-  Source& model;
-  const Scenario& scenario;
+// The scenario under one memory model.
+struct Side {
   MemoryModel memory_model;
+  std::unique_ptr<Source> model;
+  HeldValues values{};
+};
+
+struct Trials {
+  const Scenario& scenario;
   const SearchSettings& settings;
   const std::function<void(const std::string&)>& on_search;
-  HeldValues values;
+  std::vector<Side> sides{};
 
   [[nodiscard]] bool interrupted() const {
     return settings.options.interrupted && settings.options.interrupted();
   }
 
+  // Only `states` knows Arm and POWER.
+  [[nodiscard]] SearchSettings settings_for(MemoryModel memory_model) const {
+    SearchSettings own = settings;
+    if (is_arm_or_power(memory_model)) own.engine = Engine::automatic;
+    return own;
+  }
+
   // Nothing if a store cannot stand for its exchange. `change` is the weakenings in words.
-  [[nodiscard]] std::optional<Result> run(const std::vector<Weakening>& weakenings,
-                                          const std::string& change) const {
-    on_search(change);
+  [[nodiscard]] std::optional<Result> run_on(const Side& side,
+                                             const std::vector<Weakening>& weakenings,
+                                             const std::string& change) const {
+    on_search(fmt::format("{} [{}]", change, name_of(side.memory_model)));
     Scenario changed = scenario;
     changed.description = "With " + change;
     // A trial that starts again with more values has only the time that is left.
-    SearchSettings once = settings;
-    once.options = search_options(settings, memory_model);
+    SearchSettings once = settings_for(side.memory_model);
+    once.options = search_options(settings, side.memory_model);
     once.max_seconds.reset();
     // Values are kept by location, and a source that infers may have numbered those anew.
-    for (HeldValues assumed = model.infers() ? HeldValues() : values;;) {
-      WeakenedSource source(model, weakenings, assumed);
+    for (HeldValues assumed = side.model->infers() ? HeldValues() : side.values;;) {
+      WeakenedSource source(*side.model, weakenings, assumed);
       try {
-        Result result = check(source, changed, memory_model, once);
+        Result result = check(source, changed, side.memory_model, once);
+        if (source.result_is_used()) return std::nullopt;
         if (result.verdict != Verdict::verified || source.assumed_enough()) return result;
       } catch (const ModelError&) {
         if (source.result_is_used()) return std::nullopt;
@@ -73,22 +97,39 @@ struct Trials {
     }
   }
 
+  [[nodiscard]] std::optional<Trial> run(const std::vector<Weakening>& weakenings,
+                                         const std::string& change) const {
+    std::optional<Trial> trial;
+    std::optional<Result> last;
+    for (const Side& side : sides) {
+      if (last && stands_for(*last, side.memory_model)) continue;
+      last = run_on(side, weakenings, change);
+      if (!last) return std::nullopt;
+      if (!trial) trial = Trial{weakenings.front().form, *last};
+      if (last->status > trial->result.status) trial->result = *last;
+      if (last->status == Status::unexpected) trial->fails_under.push_back(side.memory_model);
+      // It can no longer be advised, and the time limit is for all of them.
+      if (last->status == Status::incomplete && last->unconfirmed.empty()) break;
+    }
+    return trial;
+  }
+
   // From the weakest form up, since a search that fails ends early. Nothing if a signal came first.
   [[nodiscard]] std::optional<SiteFinding> weaken(const CallSite& site) const {
     SiteFinding finding{site, {}, false};
     for (const Form form : weaker_forms(site)) {
-      const auto settles = [&](const Trial* trial) { return no_stronger(trial->form, form); };
+      const auto settles = [&](const Trial* each) { return no_stronger(each->form, form); };
       if (std::ranges::any_of(finding.with_status(Status::as_expected), settles)) continue;
       if (form.store && finding.result_is_used) continue;
       if (interrupted()) return std::nullopt;
-      auto result = run({{site, form}}, fmt::format("{} at {}:{}", describe_form(site, form),
-                                                    site.file, site.line));
-      if (result && result->status == Status::incomplete && interrupted()) return std::nullopt;
-      if (result) {
-        finding.trials.push_back({form, std::move(*result)});
+      auto trial = run({{site, form}},
+                       fmt::format("{} at {}:{}", describe_form(site, form), site.file, site.line));
+      if (trial && interrupted()) return std::nullopt;
+      if (trial) {
+        finding.trials.push_back(std::move(*trial));
       } else {
         finding.result_is_used = true;
-        std::erase_if(finding.trials, [](const Trial& trial) { return trial.form.store; });
+        std::erase_if(finding.trials, [](const Trial& each) { return each.form.store; });
       }
     }
     return finding;
@@ -109,6 +150,16 @@ Need SiteFinding::need() const {
   if (trials.front().result.status == Status::as_expected) return Need::spare;
   if (!with_status(Status::as_expected).empty()) return Need::weakened;
   return with_status(Status::incomplete).empty() ? Need::needed : Need::undecided;
+}
+
+std::vector<MemoryModel> SiteFinding::needed_under() const {
+  std::vector<MemoryModel> all;
+  for (const Trial& trial : trials) {
+    for (const MemoryModel each : trial.fails_under) {
+      if (std::ranges::count(all, each) == 0) all.push_back(each);
+    }
+  }
+  return all;
 }
 
 const Trial* SiteFinding::telling_failure() const {
@@ -139,21 +190,42 @@ std::size_t BarrierStudy::weakened_sites() const {
   return static_cast<std::size_t>(std::ranges::count_if(sites, can_be_weaker));
 }
 
-BarrierStudy study_barriers(const Scenario& scenario, MemoryModel memory_model,
+BarrierStudy study_barriers(const Scenario& scenario, const std::vector<MemoryModel>& memory_models,
                             const SearchSettings& settings, const std::vector<std::string>& only,
                             const StudyListener& listener) {
   Scenario safe = scenario;
-  safe.expect = kVerified;
-  const std::unique_ptr<Source> model = instantiate(safe, memory_model, settings);
-  WeakenedSource watched(*model, {});
-  listener.before_search("as written");
-  BarrierStudy study{check(watched, safe, memory_model, settings), {}, {}};
-  const bool verified = study.as_written.status == Status::as_expected;
-  const auto sites = verified ? chosen(watched.call_sites(), only) : std::vector<CallSite>();
+  safe.expect_everywhere(std::string(kVerified));
+  std::vector<MemoryModel> wanted = memory_models;
+  std::ranges::copy_if(kProcessors, std::back_inserter(wanted), [&](MemoryModel each) {
+    return std::ranges::count(memory_models, each) == 0;
+  });
+
+  Trials trials{safe, settings, listener.before_search};
+  BarrierStudy study;
+  std::vector<CallSite> sites;
+  std::optional<Result> last;
+  for (const MemoryModel memory_model : wanted) {
+    const bool is_asked = std::ranges::count(memory_models, memory_model) > 0;
+    Side side{memory_model, instantiate(safe, memory_model, settings)};
+    if (!last || !stands_for(*last, memory_model)) {
+      WeakenedSource watched(*side.model, {});
+      listener.before_search(fmt::format("as written [{}]", name_of(memory_model)));
+      last = check(watched, safe, memory_model, trials.settings_for(memory_model));
+      side.values = watched.held_values();
+      if (trials.sides.empty() || (is_asked && last->status != Status::as_expected))
+        study.as_written = *last;
+      if (study.as_written.status != Status::as_expected) break;
+      if (trials.sides.empty()) sites = chosen(watched.call_sites(), *scenario.model, only);
+    }
+    if (last->status == Status::unexpected) {
+      study.fails_already.push_back(memory_model);
+    } else {
+      trials.sides.push_back(std::move(side));
+    }
+  }
+  if (study.as_written.status != Status::as_expected) sites.clear();
   listener.on_as_written(study.as_written);
 
-  const Trials trials{
-      *model, safe, memory_model, settings, listener.before_search, watched.held_values()};
   std::vector<Weakening> all;
   for (const CallSite& site : sites) {
     std::optional<SiteFinding> finding = trials.weaken(site);
@@ -166,7 +238,8 @@ BarrierStudy study_barriers(const Scenario& scenario, MemoryModel memory_model,
   }
   study.interrupted = !study.unsettled.empty() || (!all.empty() && trials.interrupted());
   if (!all.empty() && !study.interrupted) {
-    study.together = trials.run(all, "all the weakenings together");
+    if (auto together = trials.run(all, "all the weakenings together"))
+      study.together = std::move(together->result);
   }
   return study;
 }

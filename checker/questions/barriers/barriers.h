@@ -12,10 +12,11 @@
 
 namespace lockcheck {
 
-// One search, with one call site in a weaker form and the rest as written.
+// One call site in a weaker form and the rest as written, under each memory model of the study.
 struct Trial {
   Form form;
-  Result result;
+  Result result;  // the first that failed; or else one that was cut; or else the first
+  std::vector<MemoryModel> fails_under{};
 };
 
 enum class Need : std::uint8_t {
@@ -33,6 +34,9 @@ struct SiteFinding {
   [[nodiscard]] Need need() const;
   [[nodiscard]] std::vector<const Trial*> with_status(Status status) const;
 
+  // Those under which some weaker form fails.
+  [[nodiscard]] std::vector<MemoryModel> needed_under() const;
+
   // The failure that shows why it can be no weaker. Null if no form failed.
   [[nodiscard]] const Trial* telling_failure() const;
 };
@@ -49,6 +53,9 @@ struct BarrierStudy {
   bool interrupted = false;
   std::vector<CallSite> unsettled{};
 
+  // Processors on which it fails as written, and of which nothing else is said.
+  std::vector<MemoryModel> fails_already{};
+
   [[nodiscard]] Status status() const;
   [[nodiscard]] std::size_t weakened_sites() const;
 };
@@ -61,8 +68,9 @@ struct StudyListener {
 };
 
 // If `only` is not empty, a site is tried if one of them is its function or its "file:line", or the
-// end of that. Throws InputError, ModelError.
-BarrierStudy study_barriers(const Scenario& scenario, MemoryModel memory_model,
+// end of that. Each weakening must verify under `memory_models`, and on every processor. Throws
+// InputError, ModelError.
+BarrierStudy study_barriers(const Scenario& scenario, const std::vector<MemoryModel>& memory_models,
                             const SearchSettings& settings, const std::vector<std::string>& only,
                             const StudyListener& listener);
 

@@ -36,11 +36,21 @@ ParameterValue converted(const Parameter& parameter, std::string_view typed) {
 
 MemoryModel memory_model_named(std::string_view typed) {
   if (find_name(typed, {"x86", "x86-tso", "x86-64", "x86_64", "amd64"})) return MemoryModel::tso;
+  if (find_name(typed, {"hardware"}))
+    throw InputError("hardware is four memory models, and only one can be used here");
   try {
-    return static_cast<MemoryModel>(index_named(typed, {"sc", "tso", "rc11"}, "memory model"));
+    return static_cast<MemoryModel>(
+        index_named(typed, {kMemoryModelNames.begin(), kMemoryModelNames.end()}, "memory model"));
   } catch (const InputError& error) {
-    throw InputError(error.problem() + " There are sc, tso (x86) and rc11 (C11 atomics)");
+    throw InputError(error.problem() +
+                     " There are sc, tso (x86), rc11 (C11 atomics), arm, arm-llsc and power, and "
+                     "hardware for all four processors");
   }
+}
+
+std::vector<MemoryModel> memory_models_named(std::string_view typed) {
+  if (find_name(typed, {"hardware"})) return {kProcessors.begin(), kProcessors.end()};
+  return {memory_model_named(typed)};
 }
 
 const Parameter& parameter_named(const Model& model, std::string_view typed) {

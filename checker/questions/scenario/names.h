@@ -17,6 +17,7 @@ namespace lockcheck {
 inline constexpr std::string_view kVerified = "verified";
 
 MemoryModel memory_model_named(std::string_view typed);
+std::vector<MemoryModel> memory_models_named(std::string_view typed);  // "hardware" names four
 const Parameter& parameter_named(const Model& model, std::string_view typed);
 std::string term_named(const std::vector<Term>& terms, std::string_view typed,
                        std::string_view what);

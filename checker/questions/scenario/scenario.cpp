@@ -37,8 +37,26 @@ void bind_params(const ScenarioFile& file, Scenario& scenario) {
   }
 }
 
+// One processor's own entry goes before that of "hardware".
+void bind_expectations_under(const ScenarioFile& file, Scenario& scenario) {
+  const auto name_of = [](std::string_view typed) {
+    const std::vector<MemoryModel> models = memory_models_named(typed);
+    return std::string(models.size() > 1 ? "hardware" : lockcheck::name_of(models.front()));
+  };
+  for (const auto& [name, value] : by_name(file, file.expect_under, name_of)) {
+    const std::string verdict = file.look_up(
+        value, [&](std::string_view typed) { return expectation_named(*scenario.model, typed); });
+    const std::vector<MemoryModel> models = memory_models_named(name);
+    for (const MemoryModel model : models) {
+      if (models.size() == 1 || !scenario.expect_under.contains(model))
+        scenario.expect_under[model] = verdict;
+    }
+  }
+}
+
 void bind_expectations(const ScenarioFile& file, Scenario& scenario) {
   const Model& model = *scenario.model;
+  bind_expectations_under(file, scenario);
   if (file.expect) {
     scenario.expect = file.look_up(
         *file.expect, [&](std::string_view typed) { return expectation_named(model, typed); });
@@ -59,6 +77,22 @@ void bind_expectations(const ScenarioFile& file, Scenario& scenario) {
 }
 
 }  // namespace
+
+Scenario Scenario::under(MemoryModel memory_model) const {
+  Scenario narrowed = *this;
+  const auto own = expect_under.find(memory_model);
+  narrowed.expect_everywhere(own != expect_under.end() ? own->second : expect);
+  for (const Parameter& each : model->parameters) {
+    if (!is_arm_or_power(memory_model) || each.promised.empty()) continue;
+    if (*resolve_parameters(model->parameters, params).find(each.name) !=
+        ParameterValue(each.promised))
+      continue;
+    narrowed.params.set(each.name, each.compiled);
+    narrowed.replaced.push_back(each.name + " is " + each.compiled +
+                                ", since no processor keeps \"" + each.promised + "\" by itself");
+  }
+  return narrowed;
+}
 
 ModelRef load_model_of(const ScenarioFile& file) {
   if (!file.load) return file.look_up(file.model, model_named);

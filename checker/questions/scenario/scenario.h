@@ -22,11 +22,22 @@ struct Scenario {
   Parameters params;  // only those that were given
   std::vector<MemoryModel> memory_models = {MemoryModel::sc};
   std::string expect{kVerified};
+  std::map<MemoryModel, std::string> expect_under;  // in place of `expect`
   std::vector<std::string> must_reach;
   std::map<std::string, std::int64_t> expect_measures;
 
   // For errors that only the model's set-up can find.
   std::map<std::string, Place> param_places;
+
+  // What under() has changed, as assumptions.
+  std::vector<std::string> replaced;
+
+  // Expects one verdict, and has the parameters that this memory model needs.
+  [[nodiscard]] Scenario under(MemoryModel memory_model) const;
+  void expect_everywhere(std::string verdict) {
+    expect = std::move(verdict);
+    expect_under.clear();
+  }
 
   [[nodiscard]] bool expects_violation() const { return expect != kVerified; }
 };

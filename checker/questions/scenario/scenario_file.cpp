@@ -50,7 +50,8 @@ class ScenarioReader {
     if (key == "model") file_.model = word(value, key);
     if (key == "params") file_.params = settings(value, key);
     if (key == "memory_model") read_memory_models(value);
-    if (key == "expect") file_.expect = word(value, key);
+    if (key == "expect" && value.type == Type::object) file_.expect_under = settings(value, key);
+    if (key == "expect" && value.type != Type::object) file_.expect = word(value, key);
     if (key == "must_reach") file_.must_reach = words(value, "a path label");
     if (key == "expect_measures") file_.expect_measures = settings(value, key);
   }
@@ -58,8 +59,9 @@ class ScenarioReader {
   void read_memory_models(const JsonValue& value) {
     std::vector<MemoryModel>& models = file_.memory_models = {};
     for (const Word& each : words(value, "a memory model")) {
-      const MemoryModel model = file_.look_up(each, memory_model_named);
-      if (std::ranges::count(models, model) == 0) models.push_back(model);
+      for (const MemoryModel model : file_.look_up(each, memory_models_named)) {
+        if (std::ranges::count(models, model) == 0) models.push_back(model);
+      }
     }
     if (models.empty()) {
       file_.fail(value.offset, "memory_model is an empty list, so nothing would be checked");

@@ -32,6 +32,7 @@ struct ScenarioFile {
   std::vector<Setting> params;
   std::vector<MemoryModel> memory_models = {MemoryModel::sc};
   std::optional<Word> expect;
+  std::vector<Setting> expect_under;  // by memory model, in place of `expect`
   std::vector<Word> must_reach;
   std::vector<Setting> expect_measures;
 

@@ -25,6 +25,12 @@ std::string_view memory_in_words(MemoryModel model) {
       return "x86's memory ordering (TSO, with no reordering by the compiler)";
     case MemoryModel::rc11:
       return "the memory ordering of C11 atomics (RC11)";
+    case MemoryModel::arm:
+      return "the memory ordering of Arm with LSE atomics (Armv8.1 and later)";
+    case MemoryModel::arm_llsc:
+      return "the memory ordering of Arm without LSE atomics (Armv8.0)";
+    case MemoryModel::power:
+      return "the memory ordering of POWER";
   }
   return name_of(model);
 }

@@ -22,6 +22,12 @@ Json params_json(const Parameters& params) {
   return json;
 }
 
+Json names_json(const std::vector<MemoryModel>& memory_models) {
+  Json names = Json::array();
+  for (const MemoryModel each : memory_models) names.push_back(name_of(each));
+  return names;
+}
+
 Json stats_json(const Result& result) {
   return {{"states", result.stats.states},         {"transitions", result.stats.transitions},
           {"executions", result.stats.executions}, {"seconds", result.seconds},
@@ -62,6 +68,8 @@ void add_verdict(const Result& result, Json& json) {
   if (result.trace) {
     json["violation"] = {{"kind", result.trace->violation.kind},
                          {"message", result.trace->violation.message}};
+    if (const auto& happens_on = result.trace->violation.happens_on)
+      json["violation"]["happens_on"] = names_json(*happens_on);
   }
   json["kinds"] = result.kinds;
   if (result.restarts > 0) json["restarts"] = result.restarts;
@@ -146,13 +154,16 @@ Json site_json(const SiteFinding& finding) {
   const CallSite& site = finding.site;
   Json json = call_site_json(site);
   json["finding"] = need_word(finding.need());
+  json["needed_under"] = names_json(finding.needed_under());
   json["weakest"] = Json::array();
   json["trials"] = Json::array();
   if (finding.result_is_used) json["result_is_used"] = true;
   for (const Trial& trial : finding.trials) {
     const std::string form = describe_form(site, trial.form);
     if (trial.result.status == Status::as_expected) json["weakest"].push_back(form);
-    Json tried = {{"form", form}, {"surprises", trial.result.surprises}};
+    Json tried = {{"form", form},
+                  {"fails_under", names_json(trial.fails_under)},
+                  {"surprises", trial.result.surprises}};
     add_verdict(trial.result, tried);
     if (&trial == finding.telling_failure()) add_trace(trial.result, tried);
     json["trials"].push_back(std::move(tried));
@@ -224,6 +235,7 @@ std::string sweep_as_json(const Sweep& sweep) {
 std::string barriers_as_json(const BarrierStudy& study) {
   Json json = document("lockcheck-barriers");
   json["as_written"] = result_json(study.as_written);
+  json["fails_already"] = names_json(study.fails_already);
   json["sites"] = Json::array();
   for (const SiteFinding& finding : study.sites) json["sites"].push_back(site_json(finding));
   json["together"] = study.together ? result_json(*study.together) : Json();

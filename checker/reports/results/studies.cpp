@@ -6,6 +6,7 @@
 #include "reports/results/wording.h"
 #include "reports/trace/render.h"
 #include "support/unicode.h"
+#include "traces/words.h"
 
 namespace lockcheck {
 namespace {
@@ -87,14 +88,26 @@ std::string site_head(const CallSite& site) {
   return fmt::format("{} ({})", fmt::join(site.functions, ", "), where);
 }
 
+std::string named(const std::vector<MemoryModel>& memory_models) {
+  std::vector<std::string> names;
+  names.reserve(memory_models.size());
+  for (const MemoryModel each : memory_models) names.emplace_back(processor_name(each));
+  return trace::listed(names);
+}
+
 std::string site_conclusion(const SiteFinding& finding) {
   std::vector<std::string> forms;
   for (const Trial* trial : finding.with_status(Status::as_expected)) {
     forms.push_back(describe_form(finding.site, trial->form));
   }
-  if (forms.empty()) return std::string(need_word(finding.need()));
+  const std::string where =
+      finding.needed_under().empty() ? "" : " under " + named(finding.needed_under());
+  if (forms.empty())
+    return fmt::format("{}{}", need_word(finding.need()),
+                       finding.need() == Need::needed ? where : "");
   const bool in_part = finding.need() == Need::weakened && finding.telling_failure() != nullptr;
-  return fmt::format("{}can be {}", in_part ? "needed, but " : "", fmt::join(forms, ", or "));
+  return fmt::format("{}can be {}", in_part ? "needed" + where + ", but " : "",
+                     fmt::join(forms, ", or "));
 }
 
 std::string trace_text(const Result& result) {
@@ -133,7 +146,7 @@ std::string site_as_text(const SiteFinding& finding) {
   for (const Trial& trial : finding.trials) {
     if (trial.result.status == Status::as_expected) continue;
     tried.push_back({describe_form(finding.site, trial.form), outcome_of(trial.result),
-                     trial.result.trace_file});
+                     named(trial.fails_under), trial.result.trace_file});
   }
   return fmt::format("{}\n  {}: {}\n{}", printable(site_head(finding.site)),
                      printable(describe_as_written(finding.site)),
@@ -153,6 +166,10 @@ std::string barriers_ending_as_text(const BarrierStudy& study) {
     if (const Trial* failure = finding.telling_failure()) text += trace_text(failure->result);
   }
   if (study.together) text += trace_text(*study.together);
+  if (!study.fails_already.empty()) {
+    text += fmt::format("\nAs written it already fails on {}, so nothing was tried there.",
+                        named(study.fails_already));
+  }
   if (study.weakened_sites() > 0) {
     text += "\nA weakening holds for this workload alone: another may need the barrier.";
   }

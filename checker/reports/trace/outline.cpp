@@ -26,6 +26,7 @@ std::string step_text(const Trace& trace, StepNumber number, bool with_order) {
     text += fmt::format(" ({})", name_in(kOrderNames, *step.order));
   }
   if (step.missed) text += fmt::format(" (STALE: misses step {})", *step.missed);
+  if (step.passed) text += fmt::format(" (EARLY: passes step {})", *step.passed);
   if (std::ranges::count(trace.violation.steps, number) > 0) text += " (RACE)";
   return text;
 }

@@ -115,6 +115,7 @@ class Exporter {
           trace_.objects[*step.object].kind == ObjectKind::semaphore && step.action == "wait";
       add_arrow(wakeup ? "wakes" : "read by", step.reads_from, number);
     }
+    if (step.passed) add_arrow("goes early, and passes", number, *step.passed);
     if (step.missed) add_arrow("missed by", *step.missed, number);
   }
 

@@ -169,6 +169,7 @@ class Scales {
       if (is_on(step, ObjectKind::semaphore)) raise({number}, Weight::communication);
       if (is_on_data(step) && interplay_.lasts(number)) raise({number}, Weight::change);
       if (step.choice != 0) raise({number}, Weight::choice);
+      if (step.passed) raise({number, *step.passed}, Weight::essential);
       if (step.missed) {
         raise({number, *step.missed}, misled(trace_, step) ? Weight::essential : Weight::change);
       }
@@ -254,6 +255,14 @@ std::string stale_story(const Trace& trace, StepNumber read) {
                      buffered ? "is still in its store buffer" : "has not reached it");
 }
 
+std::string early_story(const Trace& trace, StepNumber number) {
+  const TraceStep& step = trace.step(number);
+  const StepNumber passed = step.passed.value_or(0);
+  return fmt::format("At step {}, {}'s write of {} goes early: it passes \"{}\" (step {}).", number,
+                     trace.threads[step.thread], trace.objects[step.object.value_or(0)].name,
+                     describe_step(trace, trace.step(passed)), passed);
+}
+
 std::string overtaken_story(const Trace& trace, const Interplay::Overtaking& overtaking) {
   const TraceStep& write = trace.step(overtaking.write);
   std::string change = "changes it to " + write.written.value_or("");
@@ -277,6 +286,11 @@ std::map<StepNumber, std::string> turning_points(const Trace& trace) {
     if (!misled(trace, trace.step(number))) continue;
     points[number] = stale_story(trace, number);
     stale_object = trace.step(number).object;
+  }
+  for (StepNumber number = trace.steps.size(); number > 0; --number) {
+    if (!trace.step(number).passed || !trace.step(number).written) continue;
+    points[number] = early_story(trace, number);
+    return points;
   }
   const TraceViolation& violation = trace.violation;
   if (violation.kind == kDeadlock || !violation.steps.empty()) return points;
@@ -306,6 +320,8 @@ std::string summary(const Trace& trace) {
       sentence(fmt::format("{}{} ({}, {}): {}", violation.kind, where, trace.scenario.model,
                            name_of(trace.scenario.memory_model), violation.message));
   for (const auto& [step, story] : turning_points(trace)) text += " " + story;
+  if (violation.happens_on)
+    text += fmt::format(" This trace can happen {}.", describe_processors(*violation.happens_on));
   return text;
 }
 

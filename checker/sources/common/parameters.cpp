@@ -125,6 +125,13 @@ Parameter Parameter::defaulting_to(std::string rule,
   return parameter;
 }
 
+Parameter Parameter::on_processors(std::string promised, std::string compiled) const {
+  Parameter parameter = *this;
+  parameter.promised = std::move(promised);
+  parameter.compiled = std::move(compiled);
+  return parameter;
+}
+
 Parameters resolve_parameters(const std::vector<Parameter>& declared, const Parameters& given) {
   std::vector<std::string> names;
   names.reserve(declared.size());

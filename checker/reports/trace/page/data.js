@@ -5,7 +5,7 @@
  * @typedef {{thread: string, op: string, action: string, object: ?string, stack: string[],
  *   entered?: number, file: string, line: number, locks: Hold[]}} Operation
  * @typedef {Operation & {step: number, order?: string, read?: string, written?: string,
- *   reads_from?: number, missed?: number}} Step
+ *   reads_from?: number, missed?: number, passed?: number}} Step
  * @typedef {Operation & {status: string}} ThreadEnd
  * @typedef {{name: string, kind: string, initial: string, write_order?: number[]}} SharedObject
  * @typedef {object} Trace

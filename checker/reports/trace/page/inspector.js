@@ -52,6 +52,8 @@ class Inspector {
     } else if (step.read !== undefined) {
       parts.push(make("p", "", "Reads the initial value"));
     }
+    const passed = this.timeline.stepAt(step.passed);
+    if (passed) parts.push(make("p", "bad", "Early: it passes ", this.link(passed)));
     if (missed) {
       const wrote = `, where ${missed.thread} wrote ${missed.written}`;
       parts.push(make("p", "bad", "Stale: it misses ", this.link(missed), wrote));

@@ -46,6 +46,7 @@ class Lanes {
     const text = story.stepWords[step.step - 1];
     if (trace.violation.steps?.includes(step.step))
       return { text: `RACE ${text}`, look: "key bad" };
+    if (step.passed) return { text: `EARLY ${text}`, look: "key bad" };
     if (step.missed) return { text: `STALE ${text}`, look: "key bad" };
     if (keySteps.has(step.step)) return { text, look: "key" };
     return { text, look: step.object === null ? "minor" : "" };

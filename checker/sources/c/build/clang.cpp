@@ -5,6 +5,7 @@
 #include <llvm/Support/StringSaver.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "support/files.h"
@@ -17,6 +18,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kLongestRule = 4 << 20;
+constexpr std::array kTriples = {"aarch64-linux-gnu", "x86_64-linux-gnu", "powerpc64le-linux-gnu"};
+
+// Clang makes this a full barrier. GCC, like its manual, makes it only an acquire.
+constexpr const char* kTestAndSet =
+    "-D__sync_lock_test_and_set(at,value,...)=__atomic_exchange_n(at,value,__ATOMIC_ACQUIRE)";
 
 // The files that a make rule from the compiler depends on.
 std::set<std::string> inputs_in(const fs::path& rule) {
@@ -38,15 +44,15 @@ Clang::Clang(const Cache& cache, Processor processor, const std::vector<std::str
     : cache_(cache) {
   const auto program = find_program("clang-16");
   if (!program) throw InputError("a harness in C needs clang-16, which is not installed");
-  const std::string triple =
-      processor == Processor::aarch64 ? "aarch64-linux-gnu" : "x86_64-linux-gnu";
+  const std::string triple = kTriples.at(static_cast<std::size_t>(processor));
   // Debian keeps another processor's C library in /usr/TRIPLE.
   words_ = {*program,
             "--target=" + triple,
             "-isystem",
             "/usr/" + triple + "/include",
             "-Wunused-function",
-            "-Werror=macro-redefined"};
+            "-Werror=macro-redefined",
+            kTestAndSet};
   words_.insert(words_.end(), flags.begin(), flags.end());
   for (const std::string& flag : flags) {
     if (flag.starts_with("-I")) include_path_.push_back(flag.substr(2));

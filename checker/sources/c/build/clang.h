@@ -11,7 +11,7 @@
 
 namespace lockcheck::c {
 
-enum class Processor : std::uint8_t { aarch64, x86_64 };
+enum class Processor : std::uint8_t { aarch64, x86_64, powerpc64le };
 
 class Clang {
  public:

@@ -36,9 +36,9 @@ enum class Opcode : std::uint8_t {
   store,             // b to a
   update,            // a, with b. `detail` is an Arithmetic
   compare_exchange,  // a, from b to c
-  fence,
-  call,   // a, with the list as its arguments
-  leave,  // returns the list
+  fence,             // unless a
+  call,              // a, with the list as its arguments
+  leave,             // returns the list
   unreachable,
   unsupported,  // `text` says what it is
 };

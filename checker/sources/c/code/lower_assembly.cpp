@@ -10,6 +10,8 @@
 namespace lockcheck::c {
 namespace {
 
+constexpr Value kEqualBit = 1U << 29U;  // of POWER's condition register
+
 // What each $N stands for.
 struct AssemblyOperand {
   llvm::Value* input = nullptr;  // a register's value, or the address of memory
@@ -43,6 +45,13 @@ std::vector<AssemblyOperand> operands_of(llvm::CallInst& call, const llvm::Inlin
   return operands;
 }
 
+bool is_output_taken(const llvm::CallInst& call, unsigned output) {
+  return llvm::any_of(call.users(), [&](const llvm::User* user) {
+    const auto* part = llvm::dyn_cast<llvm::ExtractValueInst>(user);
+    return part == nullptr || (part->getIndices().front() == output && !part->use_empty());
+  });
+}
+
 }  // namespace
 
 void Lowering::add_assembly(llvm::CallInst& call) {
@@ -61,12 +70,73 @@ void Lowering::add_assembly(llvm::CallInst& call) {
     return operands.at(std::stoul(groups[group].str()));
   };
   const auto fence = [&](Order order) { emit({.opcode = Opcode::fence, .order = order}); };
+  const auto input = [&](std::size_t at) {
+    if (at >= operands.size() || operands[at].input == nullptr) throw Unsupported(unknown);
+    return one(operands[at].input);
+  };
+  const auto bits_in_memory = [&](std::size_t at) {
+    if (at >= operands.size() || operands[at].in_memory == nullptr) throw Unsupported(unknown);
+    return static_cast<std::uint8_t>(bits_of(*operands[at].in_memory));
+  };
+  const auto choose = [&](Operand condition, Value yes, Value no) {
+    return compute(
+        {.opcode = Opcode::select, .a = condition, .b = constant(yes), .c = constant(no)});
+  };
   constexpr Operand kUnset = ~Operand{0};
   Parts results(scalars_of(*call.getType()).size(), kUnset);
+  const auto output = [&](std::size_t at) -> Operand& {
+    if (at >= results.size()) throw Unsupported(unknown);
+    return results[at];
+  };
 
   if (text.empty() || is("rep nop|pause|isb|yield")) {
     // These only keep the compiler from moving accesses, or let a spin take longer.
-  } else if (is(R"(mfence|dmb (ish|sy)|lock addl \$\$0 0\(%rsp\))")) {
+  } else if (is("lwsync")) {
+    fence(Order::acq_rel);
+  } else if (is(R"(sync l[wd]arx \$0 0 \$5( 1)? cmp[wd] \$0 \$3 bne \$\$\+12 st[wd]cx\. \$4 0 \$5 )"
+                R"(bne \$\$-16 (i|lw)sync mfcr \$1)")) {
+    const Operand expected = input(3);
+    const Operand old = compute({.opcode = Opcode::compare_exchange,
+                                 .bits = bits_in_memory(2),
+                                 .order = Order::seq_cst,
+                                 .failure_order = Order::seq_cst,
+                                 .a = input(5),
+                                 .b = expected,
+                                 .c = input(4)});
+    if (groups[3] == "lw") fence(Order::acq_rel);
+    output(0) = old;
+    output(1) =
+        choose(compare(llvm::CmpInst::ICMP_EQ, bits_in_memory(2), old, expected), kEqualBit, 0);
+  } else if (
+      is(R"(sync l[wd]arx \$1 0 \$4( 1)? add \$0 \$1 \$3 st[wd]cx\. \$0 0 \$4 bne \$\$-12 (i|lw)sync)")) {
+    const Instruction add{.opcode = Opcode::update,
+                          .detail = static_cast<std::uint8_t>(Arithmetic::add),
+                          .bits = bits_in_memory(2),
+                          .order = Order::seq_cst,
+                          .a = input(4),
+                          .b = input(3)};
+    output(1) = compute(add);
+    if (groups[3] == "lw") fence(Order::acq_rel);
+    // A sum that nobody takes must not count as a use of the result.
+    const Instruction sum{.opcode = Opcode::binary,
+                          .detail = add.detail,
+                          .bits = add.bits,
+                          .a = results[1],
+                          .b = add.b};
+    output(0) = is_output_taken(call, 0) ? compute(sum) : constant(0);
+  } else if (
+      is(R"(lwarx \$0 0 \$3( 1)? cmpwi \$0 0 bne [^ ]+ addi \$0 \$0 1 stwcx\. \$0 0 \$3 beq [^ ]+ )"
+         R"(([^ ]+: )?li \$1 1 b [^ ]+ ([^ ]+: )?(i|lw)sync li \$1 0( [^ ]+:)?)")) {
+    output(0) = compute({.opcode = Opcode::compare_exchange,
+                         .bits = bits_in_memory(2),
+                         .order = Order::acquire,
+                         .a = input(3),
+                         .b = constant(0),
+                         .c = constant(1)});
+    output(1) = compare(llvm::CmpInst::ICMP_NE, bits_in_memory(2), results[0], constant(0));
+    if (groups[5] == "lw")
+      emit({.opcode = Opcode::fence, .order = Order::acq_rel, .a = results[1]});
+  } else if (is(R"(sync|mfence|dmb (ish|sy)|lock addl \$\$0 0\(%rsp\))")) {
     fence(Order::seq_cst);
   } else if (is("dmb ishld")) {
     fence(Order::acquire);

@@ -42,7 +42,9 @@ bool result_is_used(const Process& process) {
   for (const Call& call : process.calls | std::views::reverse) {
     const Instruction& at = call.instruction();
     if (!at.result_is_used) return false;
-    if (call.function->code[call.at + 1].opcode != Opcode::leave) break;
+    std::uint32_t next = call.at + 1;
+    while (call.function->code[next].opcode == Opcode::fence) ++next;
+    if (call.function->code[next].opcode != Opcode::leave) break;
   }
   return true;
 }
@@ -106,7 +108,7 @@ bool Interpreter::access(const Instruction& at) {
   const Value operand = value_of(at.b);
   std::optional<Value> result = 0;
   if (at.opcode == Opcode::fence) {
-    if (environment_ != nullptr)
+    if (environment_ != nullptr && value_of(at.a) == 0)
       result = environment_->perform(
           {.op = {.kind = OpKind::fence, .order = at.order}, .action = "fence"});
   } else if (expect_valid(address, size, at.opcode != Opcode::load); is_statistic(address, size)) {

@@ -245,7 +245,7 @@ std::vector<std::string> HarnessSource::assumed_by_runs() const {
       "{} runs as Clang 16 compiles it for {}, with its accesses in the order written, and "
       "uninitialised memory holds zeros",
       linker.tree().version().empty() ? "the C" : linker.tree().version(),
-      linker.processor() == Processor::aarch64 ? "AArch64" : "x86-64")};
+      std::array{"AArch64", "x86-64", "POWER"}.at(static_cast<std::size_t>(linker.processor())))};
   all.emplace_back(
       "freed memory is not used once it is allocated again, or if the set-up allocated it");
   for (const std::string& name : linker.own_arounds()) {

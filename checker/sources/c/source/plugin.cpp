@@ -38,6 +38,7 @@ struct Harness {
 
 // x86's read and write barriers are no instructions at all, so its code is right only under tso.
 Processor processor_for(MemoryModel memory_model) {
+  if (memory_model == MemoryModel::power) return Processor::powerpc64le;
   return memory_model == MemoryModel::tso ? Processor::x86_64 : Processor::aarch64;
 }
 

@@ -1,11 +1,14 @@
-#include "questions/racy_outcomes.h"
+#include "questions/exact_outcomes.h"
 
 #include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "processors/reordered_source.h"
 #include "validator/axioms.h"
+#include "validator/processor_axioms.h"
+#include "verdict/processor_attempts.h"
 
 namespace lockcheck {
 namespace {
@@ -26,8 +29,14 @@ struct Stand {
 // NOLINTBEGIN(misc-no-recursion): once for each step, and those are bounded.
 class AllExecutions {
  public:
-  AllExecutions(Source& source, MemoryModel model, RacyOutcomes& found)
-      : source_(source), model_(model), found_(found) {
+  // `expect_prefix` throws Refuted to end an execution early. `counts` judges a whole one.
+  using Execution = validator::Execution;
+  AllExecutions(Source& source, std::function<void(const Execution&)> expect_prefix,
+                std::function<bool(const Execution&)> counts, ExactOutcomes& found)
+      : source_(source),
+        expect_prefix_(std::move(expect_prefix)),
+        counts_(std::move(counts)),
+        found_(found) {
     execution_.layout = &source.layout();
     execution_.coherence.resize(source.layout().locations.size());
     for (ThreadId thread = 0; thread < source.layout().threads.size(); ++thread) {
@@ -36,6 +45,9 @@ class AllExecutions {
     }
   }
 
+  void build() { extend(std::vector<EventId>(paths_.size(), kInitialWrite)); }
+
+ private:
   // The first thread that has not ended goes next, unless it reads a write that is yet to come. So
   // each execution is built once. A thread reads no write that was added before its `oldest`.
   void extend(std::vector<EventId> oldest) {
@@ -53,7 +65,6 @@ class AllExecutions {
     if (ended) record_outcome();
   }
 
- private:
   void try_each_step(ThreadId thread, const Op& op, EventId from,
                      const std::vector<EventId>& oldest) {
     validator::Action action{
@@ -95,7 +106,7 @@ class AllExecutions {
 
   [[nodiscard]] bool is_consistent() const {
     try {
-      validator::expect_consistent(execution_, model_);
+      expect_prefix_(execution_);
       return true;
     } catch (const validator::Refuted&) {
       return false;
@@ -132,25 +143,65 @@ class AllExecutions {
     for (LocationId location = 0; location < execution_.coherence.size(); ++location) {
       outcome.values.push_back(execution_.last_value(location));
     }
-    found_.outcomes.insert(std::move(outcome));
+    if (counts_(execution_)) found_.outcomes.insert(std::move(outcome));
   }
 
   Source& source_;
-  MemoryModel model_;
-  RacyOutcomes& found_;
+  std::function<void(const Execution&)> expect_prefix_;
+  std::function<bool(const Execution&)> counts_;
+  ExactOutcomes& found_;
   validator::Execution execution_;
   std::vector<std::vector<Stand>> paths_;  // by thread, from its start
 };
 // NOLINTEND(misc-no-recursion)
 
+// The threads are run again until no more of their operations can go early.
+void find_on_processor(Source& source, const SearchOptions& options, ExactOutcomes& found) {
+  const MemoryModel processor = options.memory_model;
+  Program program(source, {.anonymous = false, .untouched = {}});
+  for (bool looks_ahead = false;; looks_ahead = true) {
+    processors::ReorderedSource reordered(program, reading_of(processor), looks_ahead);
+    const Limits limits(reordered, options);
+    const auto is_allowed = [&](const validator::Execution& execution) {
+      Counterexample run{{}, {}, execution.coherence, {}};
+      for (const validator::Action& action : execution.actions)
+        run.events.push_back({action.thread, action.result, action.reads_from});
+      run = reordered.lift(run);
+      try {
+        validator::Rerun rerun(source);
+        for (const Event& event : run.events) rerun.perform(event);
+        rerun.expect_caught_up();
+        rerun.set_coherence(run.coherence);
+        validator::expect_consistent(rerun.execution(), processor);
+        found.race = found.race || validator::first_race_on(processor, rerun.execution());
+        return true;
+      } catch (const validator::Refuted&) {
+        return false;
+      }
+    };
+    AllExecutions(reordered, validator::expect_coherent, is_allowed, found).build();
+    if (reordered.changes().adds) continue;
+    found.loop_was_cut |= !reordered.bound().empty();
+    return;
+  }
+}
+
 }  // namespace
 
-RacyOutcomes racy_outcomes(Source& source, const SearchOptions& options) {
-  RacyOutcomes found;
+ExactOutcomes exact_outcomes(Source& source, const SearchOptions& options) {
+  ExactOutcomes found;
   try {
     const Limits limits(source, options);
-    AllExecutions(source, options.memory_model, found)
-        .extend(std::vector<EventId>(source.layout().threads.size(), kInitialWrite));
+    const auto expect_prefix = [&](const validator::Execution& execution) {
+      validator::expect_consistent(execution, options.memory_model);
+    };
+    if (is_arm_or_power(options.memory_model)) {
+      find_on_processor(source, options, found);
+    } else {
+      AllExecutions(
+          source, expect_prefix, [](const auto&) { return true; }, found)
+          .build();
+    }
   } catch (const LimitReached& limit) {
     found.incomplete = limit.what();
   }
