@@ -170,10 +170,10 @@ void Lookahead::add_ways(Number number) {
 void Lookahead::solve(Number first) {
   for (Number at = first; at < places_.size(); ++at) add_ways(at);
   const auto summary = [](const Future& future) {
-    std::vector<std::tuple<const Node*, bool, bool, bool, bool, bool, Help>> all;
-    for (const auto& [offer, writes_passed, by, wanted, helps] : future.certain)
+    std::vector<std::tuple<const Node*, bool, bool, bool, bool, bool, Help, bool>> all;
+    for (const auto& [offer, writes_passed, by, wanted, helps, feeds_a_read] : future.certain)
       all.emplace_back(offer.node, offer.read_only, offer.follows_all, offer.follows_acquire,
-                       offer.is_read_back, wanted, helps);
+                       offer.is_read_back, wanted, helps, feeds_a_read);
     return std::pair(all, future.open);
   };
   for (const bool finds_wanted : {false, true}) {
@@ -231,6 +231,7 @@ Lookahead::Future Lookahead::common_future(const Place& place) const {
         each.offer.follows_acquire &= twin->offer.follows_acquire;
         each.offer.is_read_back |= twin->offer.is_read_back;
         each.wanted |= twin->wanted;
+        each.feeds_a_read |= twin->feeds_a_read;
         each.helps = std::max(each.helps, twin->helps);
       }
       each.by = way;
@@ -280,6 +281,11 @@ Lookahead::Future Lookahead::future_of(const Place& place, bool finds_wanted) {
       for (const Certain& later : places_[next].future.certain) {
         if (!is_held_back(later) || must_follow(*edge, later.offer)) continue;
         own.wanted = true;
+        if (have_one_subject(node, *later.offer.node)) {
+          own.feeds_a_read |=
+              later.feeds_a_read || (op.kind == OpKind::store && later.offer.node->op.reads());
+          own.offer.is_read_back |= later.feeds_a_read && op.reads();
+        }
         if (!op.writes_after(edge->result)) continue;
         own.offer.is_read_back |= later.offer.node->op.kind == OpKind::load &&
                                   have_one_subject(node, *later.offer.node) &&

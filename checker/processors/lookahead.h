@@ -59,8 +59,8 @@ struct Offer {
   bool follows_acquire = false;   // or is one
   bool only_if_it_fails = false;  // a compare-exchange
 
-  // An exchange that a later load reads back, on the way to a store. Arm may give that load the
-  // value before the exchange has read, and no run here does.
+  // It reads, and the thread then reads back its own write of that location on the way to a store.
+  // A processor may pass that value on before this has read, and no run here does.
   bool is_read_back = false;
 };
 
@@ -95,6 +95,7 @@ class Lookahead {
     Number by = 0;             // the first of the place's ways that leads to it
     bool wanted = false;       // it is a store, or it keeps one from being certain
     Help helps = Help::when_it_only_reads;
+    bool feeds_a_read = false;  // it is, or keeps back, a store that the thread reads back
   };
   struct Future {
     std::vector<Certain> certain;

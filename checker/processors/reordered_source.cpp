@@ -64,7 +64,8 @@ std::vector<ReorderedSource::Option> ReorderedSource::options_from(Lookahead& lo
   if (!question.passes_fence && !lookahead.is_worth_passing(at.op)) return options;
   for (const Offer& offer : lookahead.offers(at, made)) {
     const Node& node = *offer.node;
-    if (offer.is_read_back) bound_ = "a store may pass an exchange whose value it is computed from";
+    if (offer.is_read_back)
+      bound_ = "a store may go early by way of a write that its thread reads back";
     const auto repeats =
         std::ranges::count_if(made, [&](const Made& each) { return each.is_of(node); });
     if (!question.passes_fence && &node == &at && repeats == 0) continue;
