@@ -5,14 +5,12 @@
 namespace lockcheck::processors {
 namespace {
 
-Op fence(Order order, FenceRole role = FenceRole::none) {
-  return {.kind = OpKind::fence, .order = order, .fence_role = role};
-}
-
 // A write barrier is lwsync on POWER, and on Arm at least `dmb ishld; dmb ishst`. Both order
 // earlier loads too. A read barrier is lwsync again, or `dmb ishld`, which orders no earlier store.
 Op emitted_fence(Order order, Reading reading) {
   if (order == Order::relaxed || order == Order::seq_cst) return fence(order);
+  const bool is_arm = reading == Reading::arm || reading == Reading::arm_llsc;
+  if (order == Order::acq_rel && is_arm) return fence(Order::seq_cst);  // dmb ish
   if (order == Order::acquire && reading != Reading::power)
     return fence(order, FenceRole::orders_loads);
   return fence(Order::acq_rel);

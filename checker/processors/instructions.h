@@ -26,6 +26,10 @@ struct Emitted {
   std::optional<Op> after{};  // a fence, if it wrote
 };
 
+constexpr Op fence(Order order, FenceRole role = FenceRole::none) {
+  return {.kind = OpKind::fence, .order = order, .fence_role = role};
+}
+
 Emitted emitted(const Op& op, Reading reading, const Layout& layout);
 
 bool always_acquires(const Op& op);

@@ -25,7 +25,7 @@ bool are_alike(Op one, const Op& other) {
 bool may_write(const Op& op) { return op.accesses() && op.kind != OpKind::load; }
 
 // On Arm, a release is before each later acquire, and so before all that follows that. On POWER it
-// begins with a barrier.
+// begins with a barrier, though `emitted` leaves that out for some.
 bool must_follow(const Edge& edge, const Offer& later) {
   const Op& op = edge.from->op;
   return later.follows_acquire && may_write(op) && releases(op.order) &&
@@ -35,6 +35,10 @@ bool must_follow(const Edge& edge, const Offer& later) {
 }  // namespace
 
 bool Made::is_of(const Node& node) const { return have_one_subject(op, position, node); }
+
+std::vector<Made>::iterator first_of(const Node& node, std::vector<Made>& made) {
+  return std::ranges::find_if(made, [&](const Made& each) { return each.is_of(node); });
+}
 
 std::uint64_t hash_of(const std::vector<Made>& made) {
   std::uint64_t hash = 0;
@@ -148,7 +152,7 @@ void Lookahead::add_ways(Number number) {
   Place& place = places_[number];
   const Node& node = *place.node;
   std::vector<Made> rest = place.made;
-  const auto own = std::ranges::find_if(rest, [&](const Made& each) { return each.is_of(node); });
+  const auto own = first_of(node, rest);
   if (own != rest.end()) {
     place.own = *own;
     rest.erase(own);
@@ -170,10 +174,10 @@ void Lookahead::add_ways(Number number) {
 void Lookahead::solve(Number first) {
   for (Number at = first; at < places_.size(); ++at) add_ways(at);
   const auto summary = [](const Future& future) {
-    std::vector<std::tuple<const Node*, bool, bool, bool, bool, bool, Help, bool>> all;
-    for (const auto& [offer, writes_passed, by, wanted, helps, feeds_a_read] : future.certain)
-      all.emplace_back(offer.node, offer.read_only, offer.follows_all, offer.follows_acquire,
-                       offer.is_read_back, wanted, helps, feeds_a_read);
+    std::vector<std::tuple<Offer, Number, bool, Help, bool, bool>> all;
+    for (const auto& [offer, writes_passed, by, wanted, helps, reaches_out, feeds_a_read] :
+         future.certain)
+      all.emplace_back(offer, writes_passed, wanted, helps, reaches_out, feeds_a_read);
     return std::pair(all, future.open);
   };
   for (const bool finds_wanted : {false, true}) {
@@ -231,6 +235,7 @@ Lookahead::Future Lookahead::common_future(const Place& place) const {
         each.offer.follows_acquire &= twin->offer.follows_acquire;
         each.offer.is_read_back |= twin->offer.is_read_back;
         each.wanted |= twin->wanted;
+        each.reaches_out |= twin->reaches_out;
         each.feeds_a_read |= twin->feeds_a_read;
         each.helps = std::max(each.helps, twin->helps);
       }
@@ -268,36 +273,43 @@ Lookahead::Future Lookahead::future_of(const Place& place, bool finds_wanted) {
   }
   if (place.own || !have_one_subject(node, node)) return future;
 
+  Certain own{{&node, false, place.made.empty(), always_acquires(op)}};
+  if (finds_wanted) find_whether_wanted(place, future, own);
+  future.certain.insert(future.certain.begin(), own);
+  return future;
+}
+
+// `own` is the place's operation, and `future` what is certain without it.
+void Lookahead::find_whether_wanted(const Place& place, const Future& future, Certain& own) const {
+  const Node& node = *place.node;
+  const Op& op = node.op;
   const auto is_held_back = [&](const Certain& later) {
     return later.wanted && std::ranges::none_of(future.certain, [&](const Certain& each) {
              return have_one_subject(*each.offer.node, *later.offer.node) &&
                     each.offer.read_only == later.offer.read_only;
            });
   };
-  Certain own{{&node, false, place.made.empty(), always_acquires(op)}};
-  if (finds_wanted) {
-    own.wanted = is_wanted_store(op);
-    for (const auto& [edge, next] : place.ways) {
-      for (const Certain& later : places_[next].future.certain) {
-        if (!is_held_back(later) || must_follow(*edge, later.offer)) continue;
-        own.wanted = true;
-        if (have_one_subject(node, *later.offer.node)) {
-          own.feeds_a_read |=
-              later.feeds_a_read || (op.kind == OpKind::store && later.offer.node->op.reads());
-          own.offer.is_read_back |= later.feeds_a_read && op.reads();
-        }
-        if (!op.writes_after(edge->result)) continue;
-        own.offer.is_read_back |= later.offer.node->op.kind == OpKind::load &&
-                                  have_one_subject(node, *later.offer.node) &&
-                                  may_forward_early(node);
-        own.helps =
-            std::max(own.helps, have_one_subject(node, *later.offer.node) ? Help::by_what_it_writes
-                                                                          : Help::when_it_writes);
+  own.wanted = is_wanted_store(op);
+  for (const auto& [edge, next] : place.ways) {
+    for (const Certain& later : places_[next].future.certain) {
+      if (!is_held_back(later) || must_follow(*edge, later.offer)) continue;
+      const Op& later_op = later.offer.node->op;
+      const bool is_on_own_subject = have_one_subject(node, *later.offer.node);
+      own.wanted = true;
+      own.reaches_out |= !is_on_own_subject || later.reaches_out;
+      // No write passes a read of its own location, so forwarding helps only another's.
+      const bool is_forwarded = is_on_own_subject && later.reaches_out;
+      if (is_forwarded) {
+        own.feeds_a_read |= later.feeds_a_read || (op.kind == OpKind::store && later_op.reads());
+        own.offer.is_read_back |= later.feeds_a_read && op.reads();
       }
+      if (!op.writes_after(edge->result)) continue;
+      own.offer.is_read_back |=
+          later_op.kind == OpKind::load && is_forwarded && may_forward_early(node);
+      own.helps =
+          std::max(own.helps, is_on_own_subject ? Help::by_what_it_writes : Help::when_it_writes);
     }
   }
-  future.certain.insert(future.certain.begin(), own);
-  return future;
 }
 
 }  // namespace lockcheck::processors

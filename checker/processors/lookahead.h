@@ -50,6 +50,7 @@ struct Made {
   bool operator==(const Made&) const = default;
 };
 
+std::vector<Made>::iterator first_of(const Node& node, std::vector<Made>& made);
 std::uint64_t hash_of(const std::vector<Made>& made);
 
 struct Offer {
@@ -62,6 +63,8 @@ struct Offer {
   // It reads, and the thread then reads back its own write of that location on the way to a store.
   // A processor may pass that value on before this has read, and no run here does.
   bool is_read_back = false;
+
+  bool operator==(const Offer&) const = default;
 };
 
 // It keeps to the edges that the program had when it was made. For one OS thread at a time.
@@ -95,6 +98,7 @@ class Lookahead {
     Number by = 0;             // the first of the place's ways that leads to it
     bool wanted = false;       // it is a store, or it keeps one from being certain
     Help helps = Help::when_it_only_reads;
+    bool reaches_out = false;   // it keeps back a store to another location
     bool feeds_a_read = false;  // it is, or keeps back, a store that the thread reads back
   };
   struct Future {
@@ -117,6 +121,7 @@ class Lookahead {
   void solve(Number first);
   [[nodiscard]] Future common_future(const Place& place) const;
   Future future_of(const Place& place, bool finds_wanted);
+  void find_whether_wanted(const Place& place, const Future& future, Certain& own) const;
   [[nodiscard]] bool is_wanted_store(const Op& op) const;
   [[nodiscard]] bool may_forward_early(const Node& node) const;
   [[nodiscard]] bool write_alike(const Node& one, const Node& other) const;

@@ -45,9 +45,6 @@ std::optional<Op> ReorderedSource::Run::next_op() const {
       return Op{.kind = OpKind::choose, .operand = 1 + count};
   }
   const Emitted code = emitted(node_->op, source_.reading_, source_.layout_);
-  const auto fence = [](Order order, FenceRole role) {
-    return Op{.kind = OpKind::fence, .order = order, .fence_role = role};
-  };
   switch (stage_) {
     case Stage::after:
       if (after_ == FenceRole::none && after_order_ == Order::relaxed) return std::nullopt;
@@ -99,8 +96,7 @@ void ReorderedSource::Run::catch_up() {
   const MadeId before = made_;
   while (made_ != 0 && node_->op.kind != OpKind::fail) {
     std::vector<Made> rest = source_.made(made_);
-    const auto own =
-        std::ranges::find_if(rest, [&](const Made& each) { return each.is_of(*node_); });
+    const auto own = first_of(*node_, rest);
     if (node_->op.kind == OpKind::idle) {
       if (listener_) listener_(0, false, {});
       follow(source_.program_.step(*node_, 0));
@@ -130,12 +126,7 @@ void ReorderedSource::Run::catch_up() {
 }
 
 void ReorderedSource::Run::follow(const Edge& edge) {
-  const Effect& more = edge.effect;
-  effect_.progress |= more.progress;
-  effect_.repeats |= more.repeats;
-  effect_.paths |= more.paths;
-  effect_.measurements.insert(effect_.measurements.end(), more.measurements.begin(),
-                              more.measurements.end());
+  effect_.append(edge.effect);
   node_ = edge.next;
 }
 
@@ -167,7 +158,7 @@ void ReorderedSource::Run::complete(Value result) {
   effect_.written = edge.effect.written;
   if (made_ != 0) {
     std::vector<Made> rest = source_.made(made_);
-    const auto own = std::ranges::find_if(rest, [&](const Made& each) { return each.is_of(node); });
+    const auto own = first_of(node, rest);
     if (own != rest.end()) rest.erase(own);
     made_ = source_.number_of(rest);
   }
@@ -210,8 +201,7 @@ std::vector<Value> ReorderedSource::Run::results_on_the_way(const Offer& offer) 
   std::vector<Made> rest = source_.made(made_);
   std::vector<Value> results;
   for (const Edge* edge : source_.lookahead_.way_to(*node_, rest, offer)) {
-    const auto own =
-        std::ranges::find_if(rest, [&](const Made& each) { return each.is_of(*edge->from); });
+    const auto own = first_of(*edge->from, rest);
     if (results.empty() && own != rest.end() && !own->read_only) {
       rest.erase(own);
     } else {

@@ -64,6 +64,15 @@ struct Effect {
   std::uint64_t paths = 0;
   std::vector<Measurement> measurements;
 
+  // Adds what the thread did next, for a source that makes one step of two.
+  void append(const Effect& more) {
+    progress |= more.progress;
+    repeats |= more.repeats;
+    knows_who_it_is |= more.knows_who_it_is;
+    paths |= more.paths;
+    measurements.insert(measurements.end(), more.measurements.begin(), more.measurements.end());
+  }
+
   bool operator==(const Effect&) const = default;
 };
 

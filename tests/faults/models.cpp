@@ -419,6 +419,41 @@ MODEL(hands_back_a_slot,
   });
 }
 
+// The first check can fail by itself, and only once it has is that way learned.
+MODEL(checks_between_a_load_and_a_store, .properties = {{"too-new", "it reads a later write"}}) {
+  const atomic<int> is_full("is_full", 1);
+  const atomic<int> slot("slot", 1);
+  setup.thread("reader", [=] {
+    const int item = slot.load(relaxed);
+    require(item != 3, "assertion", "the item is torn");
+    is_full.store(0, relaxed);
+    pg_memory_barrier();
+    require(item != 2, "too-new", "the item is the next one");
+  });
+  setup.thread("writer", [=] {
+    if (is_full.load(relaxed) != 0) return;
+    pg_memory_barrier();
+    slot.store(2, relaxed);
+  });
+  setup.thread("intruder", [=] { slot.store(3, relaxed); });
+}
+
+// A processor can hand the thread its own write, and make the last store before the first load.
+MODEL(reads_its_write_back) {
+  const atomic<int> slot("slot");
+  const atomic<int> copy("copy");
+  setup.thread("reader", [=] {
+    const int item = slot.load(relaxed);
+    slot.store(1, relaxed);
+    copy.store(slot.load(relaxed), relaxed);
+    require(item != 2, "assertion", "it reads what its own store caused");
+  });
+  setup.thread("writer", [=] {
+    if (copy.load(relaxed) == 1) slot.store(2, relaxed);
+  });
+  setup.thread("intruder", [=] { slot.store(3, relaxed); });
+}
+
 MODEL(counts_for_ever) {
   const atomic<int> counter("counter");
   setup.thread("a", [=] {

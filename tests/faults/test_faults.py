@@ -167,6 +167,13 @@ class Processors(Faults):
         self.lockcheck(scenario, "--trace-dir", "traces")
         self.lockcheck("replay", "traces", "--load", HERE / "models.cpp")
 
+    def test_so_it_does_if_that_check_is_known_to_fail(self) -> None:
+        self.ask("checks_between_a_load_and_a_store", memory_model="power", expect="too-new")
+
+    def test_a_store_by_way_of_a_write_that_is_read_back_is_never_verified(self) -> None:
+        result = self.ask("reads_its_write_back", memory_model="arm", code=3)
+        self.assertIn("reads back", result["reason"])
+
     def test_a_read_barrier_holds_the_store_back(self) -> None:
         self.lockcheck(self.about("hands_back_a_slot", params={"barrier": True}, memory_model="hardware"))
 

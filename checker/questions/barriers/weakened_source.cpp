@@ -115,12 +115,7 @@ class WeakenedSource::Run : public ThreadRun {
                         op_.order == Order::relaxed && skipped < kMaxFencesSkipped;
       if (!gone) break;
       advance_twins(0);
-      const Effect& more = inner().effect();
-      effect_.progress = effect_.progress || more.progress;
-      effect_.knows_who_it_is |= more.knows_who_it_is;
-      effect_.paths |= more.paths;
-      effect_.measurements.insert(effect_.measurements.end(), more.measurements.begin(),
-                                  more.measurements.end());
+      effect_.append(inner().effect());
     }
     if (op_.kind != inner().op().kind) prepare_store();
   }
