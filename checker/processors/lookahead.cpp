@@ -24,12 +24,12 @@ bool are_alike(Op one, const Op& other) {
 
 bool may_write(const Op& op) { return op.accesses() && op.kind != OpKind::load; }
 
-// On Arm, a release is before each later acquire, and so before all that follows that. On POWER it
-// begins with a barrier, though `emitted` leaves that out for some.
+bool is_release(const Op& op) { return may_write(op) && releases(op.order); }
+
+// On Arm, a release is before each later acquire, and so before all that follows that.
 bool must_follow(const Edge& edge, const Offer& later) {
   const Op& op = edge.from->op;
-  return later.follows_acquire && may_write(op) && releases(op.order) &&
-         op.writes_after(edge.result);
+  return later.follows_acquire && is_release(op) && op.writes_after(edge.result);
 }
 
 }  // namespace
@@ -114,7 +114,7 @@ std::vector<Offer> Lookahead::offers(const Node& node, const std::vector<Made>& 
     if (!each.wanted) continue;
     const Op& op = each.offer.node->op;
     const bool needs_no_write =
-        op.reads() && may_write(op) && releases(op.order) && each.helps != Help::by_what_it_writes;
+        op.reads() && is_release(op) && each.helps != Help::by_what_it_writes;
     if (!needs_no_write || each.offer.read_only) {
       found.push_back(each.offer);
       continue;
@@ -174,10 +174,8 @@ void Lookahead::add_ways(Number number) {
 void Lookahead::solve(Number first) {
   for (Number at = first; at < places_.size(); ++at) add_ways(at);
   const auto summary = [](const Future& future) {
-    std::vector<std::tuple<Offer, Number, bool, Help, bool, bool>> all;
-    for (const auto& [offer, writes_passed, by, wanted, helps, reaches_out, feeds_a_read] :
-         future.certain)
-      all.emplace_back(offer, writes_passed, wanted, helps, reaches_out, feeds_a_read);
+    std::vector<Certain> all = future.certain;
+    for (Certain& each : all) each.by = 0;
     return std::pair(all, future.open);
   };
   for (const bool finds_wanted : {false, true}) {
@@ -186,6 +184,9 @@ void Lookahead::solve(Number first) {
     while (!pending.empty()) {
       Place& place = places_[pending.extract(pending.begin()).value()];
       Future future = future_of(place, finds_wanted);
+      if (const Op& op = place.node->op; reading_ == Reading::power && is_release(op)) {
+        for (Certain& each : future.certain) each.stops_here = true;
+      }
       if (summary(future) != summary(place.future))
         pending.insert(place.sources.begin(), place.sources.end());
       place.future = std::move(future);
@@ -209,6 +210,13 @@ bool Lookahead::may_forward_early(const Node& node) const {
          });
 }
 
+// On POWER a release begins with a barrier, so nothing gets further than it. But a later store may
+// pass the release itself, also across an acquire. The weakest reading stops what both would.
+bool Lookahead::may_pass(const Edge& edge, const Certain& later) const {
+  const bool is_arm = reading_ == Reading::arm || reading_ == Reading::arm_llsc;
+  return !later.stops_here && !(is_arm && must_follow(edge, later.offer));
+}
+
 // What is certain whichever way the place's operation goes.
 Lookahead::Future Lookahead::common_future(const Place& place) const {
   Future common{.certain = {}, .open = true};
@@ -216,7 +224,8 @@ Lookahead::Future Lookahead::common_future(const Place& place) const {
     const Future& next = places_[place.ways[way].second].future;
     common.open &= next.open;
     for (Certain each : next.certain) {
-      bool is_certain = !must_follow(*place.ways[way].first, each.offer);
+      bool is_certain = may_pass(*place.ways[way].first, each);
+      each.stops_here = must_follow(*place.ways[way].first, each.offer);
       for (Number rival = 0; rival < place.ways.size() && is_certain; ++rival) {
         const Future& other = places_[place.ways[rival].second].future;
         const Node& node = *each.offer.node;
@@ -229,7 +238,8 @@ Lookahead::Future Lookahead::common_future(const Place& place) const {
         }
         is_certain = rival >= way && are_alike(twin->offer.node->op, node.op) &&
                      twin->writes_passed == each.writes_passed &&
-                     !must_follow(*place.ways[rival].first, twin->offer);
+                     may_pass(*place.ways[rival].first, *twin);
+        each.stops_here |= must_follow(*place.ways[rival].first, twin->offer);
         each.offer.read_only |= twin->offer.read_only || !write_alike(node, *twin->offer.node);
         each.offer.follows_all &= twin->offer.follows_all;
         each.offer.follows_acquire &= twin->offer.follows_acquire;
@@ -292,7 +302,7 @@ void Lookahead::find_whether_wanted(const Place& place, const Future& future, Ce
   own.wanted = is_wanted_store(op);
   for (const auto& [edge, next] : place.ways) {
     for (const Certain& later : places_[next].future.certain) {
-      if (!is_held_back(later) || must_follow(*edge, later.offer)) continue;
+      if (!is_held_back(later) || !may_pass(*edge, later)) continue;
       const Op& later_op = later.offer.node->op;
       const bool is_on_own_subject = have_one_subject(node, *later.offer.node);
       own.wanted = true;
@@ -304,8 +314,7 @@ void Lookahead::find_whether_wanted(const Place& place, const Future& future, Ce
         own.offer.is_read_back |= later.feeds_a_read && op.reads();
       }
       if (!op.writes_after(edge->result)) continue;
-      own.offer.is_read_back |=
-          later_op.kind == OpKind::load && is_forwarded && may_forward_early(node);
+      own.offer.is_read_back |= later_op.reads() && is_forwarded && may_forward_early(node);
       own.helps =
           std::max(own.helps, is_on_own_subject ? Help::by_what_it_writes : Help::when_it_writes);
     }

@@ -100,6 +100,9 @@ class Lookahead {
     Help helps = Help::when_it_only_reads;
     bool reaches_out = false;   // it keeps back a store to another location
     bool feeds_a_read = false;  // it is, or keeps back, a store that the thread reads back
+    bool stops_here = false;    // it may pass the place's operation, and none before that
+
+    bool operator==(const Certain&) const = default;
   };
   struct Future {
     std::vector<Certain> certain;
@@ -119,6 +122,7 @@ class Lookahead {
   Number place_of(const Node& node, const std::vector<Made>& made);
   void add_ways(Number number);
   void solve(Number first);
+  [[nodiscard]] bool may_pass(const Edge& edge, const Certain& later) const;
   [[nodiscard]] Future common_future(const Place& place) const;
   Future future_of(const Place& place, bool finds_wanted);
   void find_whether_wanted(const Place& place, const Future& future, Certain& own) const;

@@ -146,6 +146,7 @@ void Rerun::perform(const Event& event) {
                 .writes = op.writes_after(event.result),
                 .progress = run.effect().progress,
                 .takes_spinlock = op.role == LockRole::acquire_spin,
+                .waits = op.may_block,
                 .result = event.result,
                 .written = op.kind == OpKind::store ? op.operand : run.effect().written,
                 .reads_from = op.reads() ? event.reads_from : kInitialWrite,

@@ -26,6 +26,7 @@ struct Action {
   bool ghost = false;
   bool progress = false;
   bool takes_spinlock = false;
+  bool waits = false;  // so it is a loop, whatever it reads
   Value result = 0;
   Value written = 0;
   EventId reads_from = kInitialWrite;

@@ -88,7 +88,7 @@ std::vector<Access> accesses_of(const Execution& execution, MemoryModel processo
       if (action.reads) {
         Access& read = all.emplace_back(access);
         read.acquires = acquires(order) || acquires(action.order);
-        read.branches = compares && processor != MemoryModel::arm;
+        read.branches = action.waits || (compares && processor != MemoryModel::arm);
         read.source = action.reads_from;
         read.age = read.source == kInitialWrite ? 0 : ages[read.source];
       }

@@ -40,7 +40,37 @@ void check_lost_wakeup(const std::vector<ThreadGroup>& groups) {
   }
 }
 
+// The seed picks the outcome whose verdict is asked for.
+void check_on_each_processor(const std::vector<ThreadGroup>& groups) {
+  RandomProgram program{.groups = groups};
+  Census census;
+  for (program.seed = 1; program.seed <= 64; program.seed += 7)
+    REQUIRE(check_on_processors(program, census).disagreement == "");
+}
+
 }  // namespace
+
+TEST_CASE("on POWER, taking a lock may pass the read of an update that releases") {
+  check_on_each_processor(
+      {{1, Digest::variable, {{Step::exchange, kX, 1, kRelease}, {Step::locked, kTryableLock}}},
+       {1, Digest::variable, {{Step::try_locked, kTryableLock}, {Step::store, kX, 1}}}});
+}
+
+TEST_CASE("no store passes a wait, even one that never has to wait") {
+  check_on_each_processor(
+      {{1, Digest::variable, {{Step::await, kX, 1}, {Step::store, kY, 1}}},
+       {1, Digest::nowhere, {{Step::store, kY, 2}, {Step::store, kX, 2, kRelease}}}});
+}
+
+TEST_CASE("an update may be handed the write of its thread's last update") {
+  check_on_each_processor(
+      {{1,
+        Digest::variable,
+        {{Step::exchange, kX, 2, std::memory_order_seq_cst}, {Step::store, kY, 2}}},
+       {1,
+        Digest::nowhere,
+        {{Step::exchange, kY, 1}, {Step::exchange, kY, 1}, {Step::store_last, kX}}}});
+}
 
 TEST_CASE("a fence after a store may run later than a fence of the store's reader") {
   check_shape({{{Step::store, kY, 1}, {Step::store, kX, 1}, full_fence()},
