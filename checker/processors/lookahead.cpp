@@ -26,10 +26,11 @@ bool may_write(const Op& op) { return op.accesses() && op.kind != OpKind::load; 
 
 bool is_release(const Op& op) { return may_write(op) && releases(op.order); }
 
-// On Arm, a release is before each later acquire, and so before all that follows that.
+// On Arm, a release is before each later acquire, and so before all that follows that. A
+// compare-exchange may turn out to write nothing, and then it is no release.
 bool must_follow(const Edge& edge, const Offer& later) {
   const Op& op = edge.from->op;
-  return later.follows_acquire && is_release(op) && op.writes_after(edge.result);
+  return later.follows_acquire && is_release(op) && op.kind != OpKind::compare_exchange;
 }
 
 }  // namespace

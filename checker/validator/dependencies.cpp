@@ -31,7 +31,9 @@ class OtherRun {
       if (action.reads) reads_[action.location].push_back(event);
     }
     try {
+      const bool updates = run->op().writes_after(value);
       run->advance(value);
+      if (updates && !run->effect().blocked) updates_to = run->effect().written;
       for (std::size_t steps = events.size() - changed + kMostExtraSteps;
            steps > 0 && !run->op().ended() && !run->effect().blocked; --steps)
         step(*run, events[changed]);
@@ -46,7 +48,8 @@ class OtherRun {
     Value result;
     Value written;
   };
-  std::vector<Write> writes;  // the atomic ones, and attempts at them
+  std::vector<Write> writes;        // the atomic ones, and attempts at them
+  std::optional<Value> updates_to;  // if the read is part of an update that writes
   bool says_all = true;
 
  private:
@@ -89,6 +92,8 @@ class OtherRun {
 
 void compare(const Execution& execution, std::span<const EventId> later, EventId read,
              const OtherRun& other, Dependencies& found) {
+  if (execution[read].writes && other.updates_to && other.updates_to != execution[read].written)
+    found.data.emplace_back(read, read);
   std::size_t next = 0;
   bool has_branched = false;
   for (const EventId event : later) {

@@ -183,13 +183,18 @@ class Enumerator {
     std::map<LocationId, Value> own;
     if (other != nullptr && writes(steps_[read]))
       own[op_of(other).location] = writes(other) ? written_by(other) : value;
+    if (other != nullptr && writes(steps_[read]) && writes(other) &&
+        written_by(other) != written_by(steps_[read]))
+      execution_.operations[read].data_from |= only(read);
     bool has_branched = false;
     for (std::size_t at = read + 1;
          at < steps_.size() && steps_[at]->thread == steps_[read]->thread; ++at) {
       const Op& op = op_of(steps_[at]);
       Operation& operation = execution_.operations[at];
-      has_branched |=
-          other == nullptr || other->op.kind != op.kind || other->op.location != op.location;
+      // One instruction cannot be a release on one way, and none on the other.
+      has_branched |= other == nullptr || other->op.kind != op.kind ||
+                      other->op.location != op.location ||
+                      releases(other->op.order) != releases(op.order);
       if (has_branched) {
         if (dependencies_ == Dependencies::most) operation.control_from |= only(read);
         continue;

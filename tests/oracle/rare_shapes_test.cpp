@@ -72,6 +72,27 @@ TEST_CASE("an update may be handed the write of its thread's last update") {
         {{Step::exchange, kY, 1}, {Step::exchange, kY, 1}, {Step::store_last, kX}}}});
 }
 
+TEST_CASE("what an update adds to is read before its thread can read the sum back") {
+  check_on_each_processor(
+      {{1,
+        Digest::nowhere,
+        {{Step::fetch_add, kX}, {Step::exchange, kX, 2}, {Step::store_last, kY}}},
+       {1,
+        Digest::variable,
+        {{Step::load, kY}, {Step::store, kX, 2, kRelease}, {Step::exchange, kX, 1}}}});
+  check_on_each_processor(
+      {{1, Digest::variable, {{Step::load, kX, 0, kAcquire}, {Step::store, kY, 1}}},
+       {1, Digest::nowhere, {{Step::fetch_add, kY}, {Step::await, kY, 0}, {Step::store, kX, 1}}}});
+}
+
+TEST_CASE("on Arm, an acquire may pass a releasing compare-exchange that fails") {
+  check_on_each_processor(
+      {{1,
+        Digest::variable,
+        {{Step::strong_cas, kX, 0, kRelease}, {Step::strong_cas, kY, 0, kAcquire, kAcquire}}},
+       {1, Digest::nowhere, {{Step::strong_cas, kY, 0}, {Step::store_last, kX}}}});
+}
+
 TEST_CASE("a fence after a store may run later than a fence of the store's reader") {
   check_shape({{{Step::store, kY, 1}, {Step::store, kX, 1}, full_fence()},
                {{Step::load, kX}, full_fence(), {Step::load, kY}}});
