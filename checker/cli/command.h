@@ -53,6 +53,7 @@ struct Command {
 std::vector<Command> commands(Cluster* cluster = nullptr);
 
 Command run_command(Cluster* cluster);
+Command review_command();
 Command models_command();
 Command replay_command();
 Command show_command();

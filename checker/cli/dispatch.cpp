@@ -28,6 +28,7 @@ constexpr std::string_view kFooter = R"(Examples:
   lockcheck scenarios/eviction/two-lock.json    check one scenario
   lockcheck scenarios                           check all under a folder
   lockcheck models eviction/two-lock            see what a model offers
+  lockcheck review fix.patch --postgres DIR     check a patch to PostgreSQL
   lockcheck COMMAND --help                      a command's options
 
 Exit codes:)";
@@ -175,9 +176,9 @@ int run_program(std::vector<std::string> arguments, Cluster* cluster) {
 
 std::vector<Command> commands(Cluster* cluster) {
   if (cluster != nullptr) return {run_command(cluster), sweep_command(cluster)};
-  return {run_command(cluster),   models_command(),   replay_command(),    show_command(),
-          sweep_command(cluster), barriers_command(), litmus_command(),    new_command(),
-          drift_command(),        man_command(),      completion_command()};
+  return {run_command(cluster), review_command(),       models_command(),   replay_command(),
+          show_command(),       sweep_command(cluster), barriers_command(), litmus_command(),
+          new_command(),        drift_command(),        man_command(),      completion_command()};
 }
 
 }  // namespace lockcheck::cli

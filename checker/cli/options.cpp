@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "cli/console.h"
+#include "reports/results/report.h"
 #include "sources/catalog.h"
 #include "support/files.h"
 #include "support/resources.h"
@@ -182,6 +183,12 @@ Option all_kinds_option(SearchSettings& settings) {
                      settings.all_kinds);
 }
 
+Option memory_model_option(std::vector<MemoryModel>& memory_models) {
+  return {"--memory-model", "NAME", "Use sc, x86, rc11, arm, arm-llsc, power or hardware",
+          [&memory_models](const std::string& typed) { add_memory_models(typed, memory_models); },
+          true};
+}
+
 Option shard_option(Shard& shard) {
   return {"--shard", "I/N", "Do only part I of N, counting from 1",
           [&shard](const std::string& typed) { shard = shard_in(typed); }};
@@ -195,11 +202,9 @@ std::vector<Option> Overrides::options() {
     sets.push_back(typed);
   };
   std::vector<Option> all = loads.options();
-  all.insert(
-      all.end(),
-      {{"--set", "NAME=VALUE", "Change a parameter; may be repeated", take_set, true},
-       {"--memory-model", "NAME", "Use sc, x86, rc11, arm, arm-llsc, power or hardware",
-        [this](const std::string& typed) { add_memory_models(typed, memory_models); }, true}});
+  all.insert(all.end(),
+             {{"--set", "NAME=VALUE", "Change a parameter; may be repeated", take_set, true},
+              memory_model_option(memory_models)});
   return all;
 }
 
@@ -243,6 +248,12 @@ std::vector<std::string> Overrides::rerun(const std::string& command, const std:
   for (const std::string& set : sets) words.insert(words.end(), {"--set", set});
   if (!expect.empty()) words.insert(words.end(), {"--expect", expect});
   return words;
+}
+
+std::vector<std::string> every_format() {
+  std::vector<std::string> formats = {"text"};
+  for (const Format& format : kFormats) formats.emplace_back(format.name);
+  return formats;
 }
 
 std::vector<Option> Output::options(std::vector<std::string> formats) {

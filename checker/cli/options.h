@@ -29,6 +29,7 @@ Option only_if(Option option, std::function<bool()> applies, std::string reason)
 // --engine, --jobs, --no-reduce, --max-time and --max-ram. It also sets their defaults.
 std::vector<Option> engine_options(SearchSettings& settings);
 Option all_kinds_option(SearchSettings& settings);
+Option memory_model_option(std::vector<MemoryModel>& memory_models);
 Option shard_option(Shard& shard);
 
 // What the command line changes in each scenario.
@@ -52,6 +53,9 @@ struct Overrides {
   [[nodiscard]] std::vector<std::string> rerun(const std::string& command, const std::string& file,
                                                MemoryModel memory_model) const;
 };
+
+// Text, and each that results can be written in.
+std::vector<std::string> every_format();
 
 // Where a command's report goes, and in what form.
 struct Output {

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <memory>
 
 #include "cli/console.h"
@@ -12,22 +11,11 @@
 #include "cli/trace_files.h"
 #include "reports/results/report.h"
 #include "reports/results/wording.h"
+#include "sources/c/c.h"
 #include "support/files.h"
 
 namespace lockcheck::cli {
 namespace {
-
-struct Format {
-  std::string_view name;
-  std::string (*render)(std::span<const Entry>);
-};
-
-// Text is not here: it is written as the run goes.
-constexpr std::array<Format, 5> kFormats = {{{"json", results_as_json},
-                                             {"junit", results_as_junit},
-                                             {"tap", results_as_tap},
-                                             {"sarif", results_as_sarif},
-                                             {"html", results_as_html}}};
 
 struct Check {
   Scenario scenario;
@@ -61,7 +49,12 @@ struct Run {
     TraceFolder traces(trace_dir);
     const auto add_checks = [&](FoundFile file) {
       files.push_back(file.path);
-      Scenario scenario = load_scenario(file.path);
+      const ScenarioFile text = read_scenario_file(file.path);
+      // One that is named itself is an error.
+      if (const std::string why = why_not_for(text, c::tree_in_use());
+          !why.empty() && std::ranges::count(paths, file.path) == 0)
+        return warn(fmt::format("{} is left out: {}", file.path, why));
+      Scenario scenario = bind_scenario(text, load_model_of(text));
       const std::vector<MemoryModel> declared = scenario.memory_models;
       overrides.apply(scenario);
       const std::string stem = file.below.replace_extension().string();
@@ -162,8 +155,6 @@ Command run_command(Cluster* cluster) {
                                "lockcheck scenarios --trace-dir traces",
                                "lockcheck scenarios --format junit --output lockcheck.xml"},
                   .run = [run] { return (*run)(); }};
-  std::vector<std::string> formats = {"text"};
-  for (const Format& format : kFormats) formats.emplace_back(format.name);
   command.add(
       {required(list_option("PATH", "", "A scenario file, or a folder of them", run->paths))});
   command.add(run->overrides.options());
@@ -178,7 +169,14 @@ Command run_command(Cluster* cluster) {
   command.add({only_if(flag_option("--growth", "Say what makes the states multiply",
                                    run->settings.options.explain_growth),
                        can_show_growth, "it is for the states engine")});
-  command.add(run->output.options(formats));
+  Option coverage = only_if(
+      flag_option("--coverage", "Add the lines of C that ran to a JSON report",
+                  run->settings.notes_code),
+      [run] { return run->output.format == "json" && c::has_loaded(); },
+      "it is for a harness in C, with --format json");
+  coverage.known_after_run = true;
+  command.add({coverage});
+  command.add(run->output.options(every_format()));
   command.add(
       {text_option("--trace-dir", "DIR", "Write each violation's trace here", run->trace_dir),
        shard_option(run->shard),

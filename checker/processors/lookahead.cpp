@@ -248,6 +248,7 @@ Lookahead::Future Lookahead::common_future(const Place& place) const {
         each.wanted |= twin->wanted;
         each.reaches_out |= twin->reaches_out;
         each.feeds_a_read |= twin->feeds_a_read;
+        each.is_overwritten |= twin->is_overwritten;
         each.helps = std::max(each.helps, twin->helps);
       }
       each.by = way;
@@ -312,8 +313,10 @@ void Lookahead::find_whether_wanted(const Place& place, const Future& future, Ce
       const bool is_forwarded = is_on_own_subject && later.reaches_out;
       if (is_forwarded) {
         own.feeds_a_read |= later.feeds_a_read || (op.kind == OpKind::store && later_op.reads());
+        own.is_overwritten |= later.feeds_a_read;
         own.offer.is_read_back |= later.feeds_a_read && op.reads();
       }
+      own.offer.is_read_back |= later.is_overwritten && may_read_late(op, reading_);
       if (!op.writes_after(edge->result)) continue;
       own.offer.is_read_back |= later_op.reads() && is_forwarded && may_forward_early(node);
       own.helps =

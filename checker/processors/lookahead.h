@@ -60,8 +60,9 @@ struct Offer {
   bool follows_acquire = false;   // or is one
   bool only_if_it_fails = false;  // a compare-exchange
 
-  // It reads, and the thread then reads back its own write of that location on the way to a store.
-  // A processor may pass that value on before this has read, and no run here does.
+  // It reads, and on the way to a store the thread reads back a write of its own. That write is of
+  // the same location, or overwrites one that depends on this. A processor may pass its value on
+  // before this has read, and no run here does.
   bool is_read_back = false;
 
   bool operator==(const Offer&) const = default;
@@ -98,9 +99,10 @@ class Lookahead {
     Number by = 0;             // the first of the place's ways that leads to it
     bool wanted = false;       // it is a store, or it keeps one from being certain
     Help helps = Help::when_it_only_reads;
-    bool reaches_out = false;   // it keeps back a store to another location
-    bool feeds_a_read = false;  // it is, or keeps back, a store that the thread reads back
-    bool stops_here = false;    // it may pass the place's operation, and none before that
+    bool reaches_out = false;     // it keeps back a store to another location
+    bool feeds_a_read = false;    // it is, or keeps back, a store that the thread reads back
+    bool is_overwritten = false;  // it keeps such a store back
+    bool stops_here = false;      // it may pass the place's operation, and none before that
 
     bool operator==(const Certain&) const = default;
   };

@@ -43,7 +43,8 @@ void add_violations(Source& source, const std::vector<Counterexample>& violation
                              {.description = scenario.description,
                               .model = scenario.model->name,
                               .params = result.params,
-                              .memory_model = result.memory_model});
+                              .memory_model = result.memory_model,
+                              .is_real_code = scenario.model->is_real_code});
 }
 
 void compare_coverage(Result& result) {
@@ -100,7 +101,7 @@ std::unique_ptr<Source> instantiate(const Scenario& scenario, MemoryModel memory
   try {
     return scenario.model->instantiate(
         scenario.under(memory_model).params,
-        {memory_model, settings.options.reduce ? settings.inferences : none});
+        {memory_model, settings.options.reduce ? settings.inferences : none, settings.notes_code});
   } catch (const ParameterError& error) {
     const auto given = scenario.param_places.find(error.parameter());
     throw InputError(scenario.file, given != scenario.param_places.end() ? given->second : Place{},
@@ -146,6 +147,9 @@ Result check(Source& source, const Scenario& asked, MemoryModel memory_model,
   result.scenario = scenario;
   result.params = resolve_parameters(scenario.model->parameters, scenario.params);
   result.memory_model = memory_model;
+  if (const auto* notes = dynamic_cast<const NotesCode*>(&source);
+      notes != nullptr && settings.notes_code)
+    result.code_run = notes->code_run();
   try {
     const Limits limits(source, options);
     add_violations(source, std::exchange(result.violations, {}), result);

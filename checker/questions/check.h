@@ -30,6 +30,7 @@ struct SearchSettings {
   Engine engine = Engine::automatic;
   bool all_kinds = false;
   Inferences inferences;
+  bool notes_code = false;
   std::optional<double> max_seconds;  // for each search
   SearchOptions options;              // less the memory model, the goal and the deadline
 };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "questions/scenario/scenario.h"
+#include "sources/common/code_run.h"
 #include "support/input_error.h"
 #include "traces/trace.h"
 #include "verdict/decide.h"
@@ -26,6 +27,8 @@ struct Result : Decision {
   std::vector<std::string> kinds;  // sorted
   std::optional<Trace> trace;      // of the expected kind if that was found, else of the first
 
+  std::optional<CodeRun> code_run;  // if it was asked for
+
   Status status = Status::incomplete;
   std::vector<std::string> surprises;  // each way in which it is not what the scenario expects
 
@@ -33,7 +36,8 @@ struct Result : Decision {
   std::string trace_file;          // if the trace was written
 };
 
-// There is no result: the input is bad, or a model or the checker is broken.
+// There is no result: the input is bad, or a model or the checker is broken. With a lesser status,
+// it is code in a review that no scenario ran.
 struct Error {
   Status status = Status::bad_input;
   std::string file;

@@ -7,6 +7,8 @@
 
 #include <array>
 #include <cerrno>
+#include <fstream>
+#include <sstream>
 #include <system_error>
 
 #include "support/input_error.h"
@@ -52,6 +54,12 @@ std::string read_text_file(const fs::path& path, std::size_t max_bytes) {
     }
   }
   return decode_text(bytes, path.string());
+}
+
+std::string bytes_of_file(const fs::path& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path, std::ios::binary).rdbuf();
+  return std::move(bytes).str();
 }
 
 void prepare_to_write(const fs::path& path) {

@@ -15,6 +15,9 @@ namespace lockcheck {
 // The file as UTF-8 with "\n" line ends, however it was saved.
 std::string read_text_file(const std::filesystem::path& path, std::size_t max_bytes);
 
+// As it is. Empty if it cannot be read.
+std::string bytes_of_file(const std::filesystem::path& path);
+
 // What a write to `path` replaces: the file that a symbolic link names, so that the link stays.
 std::filesystem::path target_of(const std::filesystem::path& path);
 

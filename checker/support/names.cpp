@@ -1,6 +1,7 @@
 #include "support/names.h"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -92,6 +93,12 @@ std::optional<std::int64_t> whole_number(std::string_view typed) {
   const std::string_view rest(stop, end);
   if (error != std::errc() || !(rest.empty() || rest == ".0" || rest == ".00")) return std::nullopt;
   return number;
+}
+
+bool matches_any(const std::vector<std::string>& patterns, const std::string& name) {
+  return std::ranges::any_of(patterns, [&](const std::string& each) {
+    return fnmatch(each.c_str(), name.c_str(), 0) == 0;
+  });
 }
 
 }  // namespace lockcheck

@@ -12,6 +12,9 @@
 
 namespace lockcheck {
 
+// Whether it fits one of these patterns, as a shell would read them.
+bool matches_any(const std::vector<std::string>& patterns, const std::string& name);
+
 // An error quotes no more than this of what was typed.
 inline constexpr std::size_t kLongestQuoted = 80;
 

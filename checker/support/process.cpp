@@ -6,6 +6,7 @@
 #include <boost/process/args.hpp>
 #include <boost/process/child.hpp>
 #include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
 #include <boost/process/io.hpp>
 #include <boost/process/start_dir.hpp>
 #include <csignal>
@@ -14,6 +15,7 @@
 #include <mutex>
 #include <sstream>
 
+#include "support/files.h"
 #include "support/input_error.h"
 
 namespace lockcheck {
@@ -36,7 +38,8 @@ std::optional<fs::path> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-Finished run_program(const std::vector<std::string>& words, const fs::path& folder) {
+Finished run_program(const std::vector<std::string>& words, const fs::path& folder,
+                     const Streams& streams) {
   namespace process = boost::process;
   constexpr std::streamsize kMostOutput = 4 << 20;
   // Whoever started us may have left this ignored, and then no exit status could be had.
@@ -46,10 +49,20 @@ Finished run_program(const std::vector<std::string>& words, const fs::path& fold
     static std::mutex starting;
     std::unique_lock alone(starting);
     process::ipstream output;
-    process::child child(process::exe = words.front(),
-                         process::args = std::vector(words.begin() + 1, words.end()),
-                         process::start_dir = folder.string(), (process::std_in < process::null),
-                         (process::std_out & process::std_err) > output);
+    const Descriptor in(streams.input.empty() ? "/dev/null" : streams.input, O_RDONLY);
+    const Descriptor out = streams.output.empty()
+                               ? Descriptor()
+                               : Descriptor(streams.output, O_WRONLY | O_CREAT | O_TRUNC);
+    if (!in.is_open() || (!out.is_open() && !streams.output.empty()))
+      throw std::system_error(errno, std::generic_category());
+    const auto redirect = [&](auto&) {
+      ::dup2(in.number(), STDIN_FILENO);
+      if (out.is_open()) ::dup2(out.number(), STDOUT_FILENO);
+    };
+    process::child child(
+        process::exe = words.front(), process::args = std::vector(words.begin() + 1, words.end()),
+        process::start_dir = folder.string(), (process::std_out & process::std_err) > output,
+        process::extend::on_exec_setup = redirect);
     alone.unlock();
 
     std::string text(kMostOutput, '\0');

@@ -16,7 +16,14 @@ struct Finished {
 // As a shell would find it. The result is absolute.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 
+// Files in place of an empty standard input, and of the standard output in Finished.
+struct Streams {
+  std::filesystem::path input{};
+  std::filesystem::path output{};
+};
+
 // The first word is the program's path. Throws InputError if it cannot be started.
-Finished run_program(const std::vector<std::string>& words, const std::filesystem::path& folder);
+Finished run_program(const std::vector<std::string>& words, const std::filesystem::path& folder,
+                     const Streams& streams = {});
 
 }  // namespace lockcheck

@@ -108,7 +108,7 @@ Trace build_trace(Source& source, const Counterexample& counterexample, TraceSce
   if (std::optional<std::string>& load = trace.scenario.load) {
     load = trace::without_absolute_path(*load);
   }
-  Recorder recorder(source);
+  Recorder recorder(source, trace.scenario.is_real_code);
   for (const Event& event : arranged.events) trace.steps.push_back(recorder.perform(event));
   recorder.rerun().set_coherence(arranged.coherence);
   for (LocationId location = 0; location < source.layout().locations.size(); ++location) {

@@ -201,6 +201,11 @@ class Reader {
     if (depth > before || field.find("entered")) {
       operation.entered = field["entered"].number(depth - std::min(before, depth), depth);
     }
+    if (const auto calls = field.find("called_at")) {
+      for (const Field& call : calls->items()) operation.called_at.push_back(read_place(call));
+      calls->expect(operation.called_at.size() == operation.entered,
+                    "must have a place for each call that was entered");
+    }
     operation.at = read_place(field);
     for (const Field& lock : field["locks"].items()) operation.locks.push_back(read_lock(lock));
   }

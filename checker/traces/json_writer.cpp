@@ -37,6 +37,8 @@ void put_operation(Json& object, const Trace& trace, const TraceOperation& opera
 void put_context(Json& object, const TraceOperation& operation) {
   object["stack"] = operation.stack;
   if (operation.entered > 0) object["entered"] = operation.entered;
+  for (const SourceLine& at : operation.called_at)
+    put_place(object["called_at"].emplace_back(), at);
   put_place(object, operation.at);
   Json& locks = object["locks"] = Json::array();
   for (const HeldLock& held : operation.locks) locks.push_back(lock_json(held));

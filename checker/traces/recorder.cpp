@@ -44,8 +44,11 @@ std::string without_absolute_path(std::string_view path) {
   return valid_utf8(path.starts_with('/') ? path.substr(path.rfind('/') + 1) : path);
 }
 
-Recorder::Recorder(Source& source)
-    : layout_(source.layout()), rerun_(source), open_calls_(layout_.threads.size()) {}
+Recorder::Recorder(Source& source, bool notes_calls)
+    : notes_calls_(notes_calls),
+      layout_(source.layout()),
+      rerun_(source),
+      open_calls_(layout_.threads.size()) {}
 
 SourceLine Recorder::line_of(const Position& position) {
   SourceLine at{without_absolute_path(position.file), position.line};
@@ -101,6 +104,8 @@ TraceOperation Recorder::operation_of(const ThreadRun& run, ThreadId thread) {
   const auto first_new =
       std::ranges::mismatch(description.stack, open_calls_[thread], {}, &Frame::serial).in1;
   operation.entered = static_cast<std::size_t>(description.stack.end() - first_new);
+  for (auto frame = first_new; notes_calls_ && frame != description.stack.end(); ++frame)
+    operation.called_at.push_back(line_of(frame->position));
   operation.at = line_of(run.position());
   for (const LockHold& hold : run.locks().held) operation.locks.push_back(named(hold));
   return operation;

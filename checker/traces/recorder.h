@@ -17,7 +17,7 @@ std::string without_absolute_path(std::string_view path);
 // In what it returns, a thread is a ThreadId and an object is a LocationId.
 class Recorder {
  public:
-  explicit Recorder(Source& source);
+  explicit Recorder(Source& source, bool notes_calls = false);
 
   // Throws validator::Refuted if the event cannot happen. It does not tell a stale read.
   TraceStep perform(const Event& event);
@@ -38,6 +38,7 @@ class Recorder {
   [[nodiscard]] std::map<std::string, ValueParts> parts_of_values(LocationId location) const;
   [[nodiscard]] HeldLock named(const LockHold& hold) const;
 
+  bool notes_calls_;
   const Layout& layout_;
   validator::Rerun rerun_;
   std::vector<std::vector<std::uint64_t>> open_calls_;  // by thread: serials at its last step

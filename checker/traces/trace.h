@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct TraceScenario {
   Parameters params{};  // every one, defaults included
   MemoryModel memory_model = MemoryModel::sc;
   std::optional<std::string> load{};  // of an absolute path, a trace keeps only the last part
+  bool is_real_code = false;
 };
 
 struct SourceLine {
@@ -48,6 +50,7 @@ struct TraceOperation {
   std::optional<std::size_t> object;  // in Trace::objects
   std::vector<std::string> stack;     // outermost first: "LWLockAcquire(partition 1, EXCLUSIVE)"
   std::size_t entered = 0;  // how many of the innermost calls began since the thread's last step
+  std::vector<SourceLine> called_at;  // of each of those, if the trace is of real code
   SourceLine at;
   std::vector<HeldLock> locks;  // held as it begins
 
@@ -112,6 +115,12 @@ struct TraceViolation {
   bool operator==(const TraceViolation&) const = default;
 };
 
+// What a patch changed, for a review to point out. No trace file holds it.
+struct PatchMarks {
+  std::set<SourceLine> lines;
+  std::set<std::string> functions;
+};
+
 struct Trace {
   TraceScenario scenario;
   TraceViolation violation;
@@ -120,6 +129,7 @@ struct Trace {
   std::vector<TraceStep> steps;
   std::vector<ThreadEnd> ends;  // by thread
   std::map<SourceLine, std::string> source_text;
+  PatchMarks patch;
 
   [[nodiscard]] const TraceStep& step(StepNumber number) const { return steps.at(number - 1); }
 };

@@ -114,6 +114,30 @@ std::string describe_briefly(const Trace& trace, const TraceStep& step) {
                      fmt::join(changes, " "));
 }
 
+std::string patch_mark(const Trace& trace, const SourceLine& at) {
+  return trace.patch.lines.contains(at) ? fmt::format(" (PATCH line {})", at.line) : "";
+}
+
+std::string patch_mark_of_call(const Trace& trace, const TraceOperation& operation,
+                               std::size_t depth) {
+  const std::size_t from_end = operation.stack.size() - depth;
+  if (from_end <= operation.called_at.size()) {
+    std::string mark =
+        patch_mark(trace, operation.called_at[operation.called_at.size() - from_end]);
+    if (!mark.empty()) return mark;
+  }
+  const std::string& call = operation.stack[depth];
+  return trace.patch.functions.contains(call.substr(0, call.find('('))) ? " (PATCHED)" : "";
+}
+
+std::string patch_mark_of_step(const Trace& trace, const TraceStep& step) {
+  std::string mark = patch_mark(trace, step.at);
+  for (std::size_t depth = step.stack.size();
+       mark.empty() && depth-- > step.stack.size() - step.entered;)
+    mark = patch_mark_of_call(trace, step, depth);
+  return mark;
+}
+
 bool sleeps(const Trace& trace, const ThreadEnd& end) {
   return end.object && trace.objects[*end.object].kind == ObjectKind::semaphore;
 }

@@ -54,6 +54,14 @@ std::vector<PartChange> changed_parts(const Trace& trace, const TraceStep& step)
 // As describe_step, but of a word of flags it gives only what changes.
 std::string describe_briefly(const Trace& trace, const TraceStep& step);
 
+// " (PATCH line 12)" for a line that the patch changed, and " (PATCHED)" for a call of a function
+// that it changed. Otherwise empty. `depth` is a call's place in the stack, among those entered.
+std::string patch_mark(const Trace& trace, const SourceLine& at);
+std::string patch_mark_of_call(const Trace& trace, const TraceOperation& operation,
+                               std::size_t depth);
+// The same for a step, and for each call that begins with it.
+std::string patch_mark_of_step(const Trace& trace, const TraceStep& step);
+
 // Whether what it waits on is a semaphore.
 bool sleeps(const Trace& trace, const ThreadEnd& end);
 

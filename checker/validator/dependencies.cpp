@@ -33,6 +33,7 @@ class OtherRun {
     try {
       const bool updates = run->op().writes_after(value);
       run->advance(value);
+      has_begun = true;
       if (updates && !run->effect().blocked) updates_to = run->effect().written;
       for (std::size_t steps = events.size() - changed + kMostExtraSteps;
            steps > 0 && !run->op().ended() && !run->effect().blocked; --steps)
@@ -50,6 +51,7 @@ class OtherRun {
   };
   std::vector<Write> writes;        // the atomic ones, and attempts at them
   std::optional<Value> updates_to;  // if the read is part of an update that writes
+  bool has_begun = false;
   bool says_all = true;
 
  private:
@@ -92,7 +94,7 @@ class OtherRun {
 
 void compare(const Execution& execution, std::span<const EventId> later, EventId read,
              const OtherRun& other, Dependencies& found) {
-  if (execution[read].writes && other.updates_to && other.updates_to != execution[read].written)
+  if (execution[read].writes && other.has_begun && other.updates_to != execution[read].written)
     found.data.emplace_back(read, read);
   std::size_t next = 0;
   bool has_branched = false;

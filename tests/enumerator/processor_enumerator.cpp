@@ -183,8 +183,8 @@ class Enumerator {
     std::map<LocationId, Value> own;
     if (other != nullptr && writes(steps_[read]))
       own[op_of(other).location] = writes(other) ? written_by(other) : value;
-    if (other != nullptr && writes(steps_[read]) && writes(other) &&
-        written_by(other) != written_by(steps_[read]))
+    if (other != nullptr && writes(steps_[read]) &&
+        (!writes(other) || written_by(other) != written_by(steps_[read])))
       execution_.operations[read].data_from |= only(read);
     bool has_branched = false;
     for (std::size_t at = read + 1;

@@ -85,6 +85,26 @@ TEST_CASE("what an update adds to is read before its thread can read the sum bac
        {1, Digest::nowhere, {{Step::fetch_add, kY}, {Step::await, kY, 0}, {Step::store, kX, 1}}}});
 }
 
+TEST_CASE("a compare-exchange has read before its thread can read its write back") {
+  check_on_each_processor(
+      {{1,
+        Digest::nowhere,
+        {{Step::strong_cas, kX, 1}, {Step::await, kX, 1}, {Step::store, kFlag, 1}}},
+       {1, Digest::variable, {{Step::load, kFlag}, full_fence(), {Step::store, kX, 1}}}});
+}
+
+TEST_CASE("on Arm, a store that overwrites a dependent one may be read back before the load") {
+  check_on_each_processor(
+      {{1,
+        Digest::variable,
+        {{Step::load, kX},
+         {Step::store_last, kFlag},
+         {Step::store, kFlag, 1},
+         {Step::load, kFlag, 0, kAcquire},
+         {Step::store, kY, 1}}},
+       {1, Digest::variable, {{Step::load, kY}, {Step::store, kX, 1, kRelease}}}});
+}
+
 TEST_CASE("on Arm, an acquire may pass a releasing compare-exchange that fails") {
   check_on_each_processor(
       {{1,

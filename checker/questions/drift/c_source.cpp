@@ -4,105 +4,18 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <set>
 #include <span>
 #include <utility>
 #include <vector>
 
-// Fingerprints are stored, so a change here must leave those of existing code as they are.
+#include "questions/c_tokens.h"
+
+// Fingerprints are stored, so a change here or in CTokens must leave those of existing code as they
+// are.
 namespace lockcheck::drift {
 namespace {
-
-// A directive's tokens lie between these two, which no C token equals.
-constexpr std::string_view kDirective = "\n#";
-constexpr std::string_view kDirectiveEnd = "\n";
-// The parenthesis that makes a macro a function-like one. The space before it matters.
-constexpr std::string_view kParameters = "\n(";
-
-// Longest first.
-constexpr std::array<std::string_view, 23> kOperators = {
-    "<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=",
-    "&&",  "||",  "+=",  "-=", "*=", "/=", "%=", "&=", "|=", "^=", "##"};
-
-using Tokens = std::vector<std::string_view>;
-
-bool is_word_letter(char letter) {
-  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' ||
-         (letter >= '0' && letter <= '9') || static_cast<unsigned char>(letter) >= 0x80;
-}
-
-bool is_space(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
-
-std::string with_lines_joined(std::string_view source) {
-  std::string joined;
-  for (std::size_t at = 0; at < source.size(); ++at) {
-    const std::size_t next = source[at] == '\\' ? source.find_first_not_of(" \t\r", at + 1) : at;
-    if (source[at] == '\\' && next < source.size() && source[next] == '\n') {
-      at = next;
-    } else {
-      joined += source[at];
-    }
-  }
-  return joined;
-}
-
-// 0 if `rest` does not begin with one.
-std::size_t comment_length(std::string_view rest) {
-  if (rest.starts_with("//")) return std::min(rest.find('\n'), rest.size());
-  if (!rest.starts_with("/*")) return 0;
-  return std::min(rest.find("*/", 2), rest.size() - 2) + 2;
-}
-
-std::size_t token_length(std::string_view rest) {
-  const char first = rest.front();
-  if (is_word_letter(first)) {
-    return static_cast<std::size_t>(std::ranges::find_if_not(rest, is_word_letter) - rest.begin());
-  }
-  if (first == '"' || first == '\'') {
-    // The apostrophe in an #error's prose is never closed.
-    std::size_t at = 1;
-    while (at < rest.size() && rest[at] != first && rest[at] != '\n') {
-      at += rest[at] == '\\' ? 2 : 1;
-    }
-    return at < rest.size() && rest[at] == first ? at + 1 : std::min(at, rest.size());
-  }
-  const auto* found = std::ranges::find_if(
-      kOperators, [&](std::string_view each) { return rest.starts_with(each); });
-  return found == kOperators.end() ? 1 : found->size();
-}
-
-Tokens tokens_of(std::string_view rest) {
-  Tokens tokens;
-  bool at_line_start = true;
-  bool in_directive = false;
-  while (!rest.empty()) {
-    std::size_t length = comment_length(rest);
-    if (length == 0 && is_space(rest.front())) {
-      length = 1;
-      if (rest.front() == '\n' && std::exchange(in_directive, false)) {
-        tokens.push_back(kDirectiveEnd);
-      }
-      at_line_start = at_line_start || rest.front() == '\n';
-    } else if (length == 0) {
-      length = token_length(rest);
-      std::string_view token = rest.substr(0, length);
-      const std::size_t count = tokens.size();
-      if (std::exchange(at_line_start, false) && token == "#") {
-        in_directive = true;
-        token = kDirective;
-      } else if (token == "(" && count >= 3 && tokens[count - 3] == kDirective &&
-                 tokens[count - 2] == "define" && tokens.back().end() == token.begin()) {
-        token = kParameters;
-      }
-      tokens.push_back(token);
-    }
-    rest.remove_prefix(length);
-  }
-  if (in_directive) tokens.push_back(kDirectiveEnd);
-  return tokens;
-}
 
 std::uint64_t chained(std::uint64_t hash, std::span<const std::string_view> tokens) {
   for (const std::string_view token : tokens) {
@@ -218,8 +131,7 @@ class Scanner {
 }  // namespace
 
 std::map<std::string, std::string> fingerprint_definitions(std::string_view source) {
-  const std::string joined = with_lines_joined(source);
-  return Scanner().scan(tokens_of(joined));
+  return Scanner().scan(CTokens(source).texts());
 }
 
 }  // namespace lockcheck::drift

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
+#include "sources/c/c.h"
 #include "sources/catalog.h"
 
 namespace lockcheck {
@@ -94,7 +95,17 @@ Scenario Scenario::under(MemoryModel memory_model) const {
   return narrowed;
 }
 
+std::string why_not_for(const ScenarioFile& file, const std::filesystem::path& tree) {
+  std::error_code ignored;
+  if (!file.needs || !std::filesystem::is_directory(tree, ignored) ||
+      std::filesystem::exists(tree / file.needs->text, ignored))
+    return {};
+  return fmt::format("it needs {}, which this tree does not have", file.needs->text);
+}
+
 ModelRef load_model_of(const ScenarioFile& file) {
+  if (const std::string why = why_not_for(file, c::tree_in_use()); !why.empty())
+    file.fail(file.needs.value_or(file.model).offset, why);
   if (!file.load) return file.look_up(file.model, model_named);
   std::vector<ModelRef> models;
   try {

@@ -42,6 +42,9 @@ struct Scenario {
   [[nodiscard]] bool expects_violation() const { return expect != kVerified; }
 };
 
+// Why it does not apply to that source tree. Empty if it does, or if no tree is named.
+std::string why_not_for(const ScenarioFile& file, const std::filesystem::path& tree);
+
 // The model that the file names. If the file has a "load", this compiles and runs the user's code.
 // Throws InputError or ModelError.
 ModelRef load_model_of(const ScenarioFile& file);

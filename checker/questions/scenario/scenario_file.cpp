@@ -23,9 +23,9 @@ class ScenarioReader {
   explicit ScenarioReader(ScenarioFile& file) : file_(file) {}
 
   void read(const JsonValue& root) {
-    const std::vector<std::string> keys = {"$schema", "description", "load",
-                                           "model",   "params",      "memory_model",
-                                           "expect",  "must_reach",  "expect_measures"};
+    const std::vector<std::string> keys = {
+        "$schema",      "description", "load",       "model",           "params",
+        "memory_model", "expect",      "must_reach", "expect_measures", "needs"};
     refuse_other_files(root);
     std::map<std::string, std::size_t> given;
     for (const JsonValue& item : members(root, "a scenario")) {
@@ -47,6 +47,7 @@ class ScenarioReader {
   void read_key(const std::string& key, const JsonValue& value) {
     if (key == "description") file_.description = word(value, key).text;
     if (key == "load") file_.load = word(value, key);
+    if (key == "needs") file_.needs = word(value, key);
     if (key == "model") file_.model = word(value, key);
     if (key == "params") file_.params = settings(value, key);
     if (key == "memory_model") read_memory_models(value);

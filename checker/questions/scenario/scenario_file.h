@@ -28,6 +28,7 @@ struct ScenarioFile {
 
   std::string description;
   std::optional<Word> load;
+  std::optional<Word> needs;  // a file that not every version of the source tree has
   Word model;
   std::vector<Setting> params;
   std::vector<MemoryModel> memory_models = {MemoryModel::sc};

@@ -1,6 +1,8 @@
 // Results for a CI system: JUnit XML, TAP, and one HTML page to keep as an artifact.
 #include <fmt/core.h>
 
+#include <sstream>
+
 #include "reports/results/report.h"
 #include "reports/results/wording.h"
 #include "reports/trace/render.h"
@@ -44,10 +46,10 @@ std::string junit_outcome(const Entry& entry) {
   const std::string explanation = xml(explanation_of(entry, Account::full));
   const Status status = status_of(entry);
   if (status == Status::as_expected) return fmt::format("<system-out>{}</system-out>", explanation);
-  std::string type = status == Status::broken ? "broken" : "bad-input";
-  if (const auto* result = std::get_if<Result>(&entry)) {
-    type = status == Status::incomplete ? "incomplete" : finding_of(*result);
-  }
+  const auto* result = std::get_if<Result>(&entry);
+  const std::string type = result == nullptr ? std::string(cause_word(std::get<Error>(entry)))
+                           : status == Status::incomplete ? "incomplete"
+                                                          : finding_of(*result);
   return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)",
                      status == Status::unexpected ? "failure" : "error", attribute(type),
                      attribute(complaint_of(entry)), explanation);
@@ -94,6 +96,11 @@ HtmlReportEntry html_entry(const Entry& entry) {
     }
     shown.trace = result->trace ? &*result->trace : nullptr;
     shown.options.rerun = result->rerun;
+  } else if (const auto& error = std::get<Error>(entry); error.status < Status::bad_input) {
+    shown.verdict = "not run";
+    shown.details = {error.problem};
+    std::istringstream lines(error.details);
+    for (std::string line; std::getline(lines, line);) shown.details.push_back(line);
   }
   return shown;
 }

@@ -1,6 +1,7 @@
 // Results, sweeps, barrier studies and models as JSON. schemas/ describes the first.
 #include "traces/json.h"
 
+#include "questions/code_run_json.h"
 #include "reports/results/report.h"
 #include "reports/results/wording.h"
 #include "support/json_text.h"
@@ -113,6 +114,7 @@ Json result_json(const Result& result) {
   if (result.looked_for_load_buffering) {
     json["load_buffering"] = load_buffering_json(result.load_buffering);
   }
+  if (result.code_run) json["coverage"] = code_run_to_json(*result.code_run);
   add_trace(result, json);
   return json;
 }
@@ -216,6 +218,11 @@ std::string results_as_json(std::span<const Entry> entries) {
     }
   }
   return json_text(json);
+}
+
+Json entry_as_json(const Entry& entry) {
+  const auto* result = std::get_if<Result>(&entry);
+  return result != nullptr ? result_json(*result) : error_json(std::get<Error>(entry));
 }
 
 std::string sweep_as_json(const Sweep& sweep) {

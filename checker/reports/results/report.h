@@ -1,6 +1,8 @@
 // Results in each format. Whatever a user or a model named stays text in all of them.
 #pragma once
 
+#include <array>
+#include <nlohmann/json_fwd.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,11 +24,23 @@ struct TextStyle {
 std::string entry_as_text(const Entry& entry, TextStyle style);
 std::string summary_as_text(std::span<const Entry> entries, TextStyle style);
 
+nlohmann::ordered_json entry_as_json(const Entry& entry);
 std::string results_as_json(std::span<const Entry> entries);
 std::string results_as_junit(std::span<const Entry> entries);
 std::string results_as_tap(std::span<const Entry> entries);
 std::string results_as_sarif(std::span<const Entry> entries);
 std::string results_as_html(std::span<const Entry> entries);
+
+// Text is not here: a command writes that in its own way.
+struct Format {
+  std::string_view name;
+  std::string (*render)(std::span<const Entry>);
+};
+inline constexpr std::array<Format, 5> kFormats = {{{"json", results_as_json},
+                                                    {"junit", results_as_junit},
+                                                    {"tap", results_as_tap},
+                                                    {"sarif", results_as_sarif},
+                                                    {"html", results_as_html}}};
 
 std::string sweep_as_text(const Sweep& sweep);
 std::string sweep_as_csv(const Sweep& sweep);

@@ -91,7 +91,8 @@ Json code_flows(Locations& locations, const Trace& trace) {
   Json steps = Json::array();
   const std::size_t shown = std::min(trace.steps.size(), kMaxFlowSteps);
   for (const TraceStep& step : std::span(trace.steps).last(shown)) {
-    Json at = locations.of(step.at, trace.threads[step.thread] + ": " + describe_step(trace, step));
+    Json at = locations.of(step.at, trace.threads[step.thread] + ": " + describe_step(trace, step) +
+                                        trace::patch_mark_of_step(trace, step));
     steps.push_back({{"location", std::move(at)}});
   }
   return Json::array({{{"threadFlows", Json::array({{{"locations", std::move(steps)}}})}}});
@@ -101,7 +102,12 @@ class Log {
  public:
   void add(const Entry& entry) {
     const auto* result = std::get_if<Result>(&entry);
-    if (result == nullptr) {
+    if (result == nullptr && status_of(entry) < Status::bad_input) {
+      const auto& lines = std::get<Error>(entry);
+      add_result({"not-run", "no scenario ran this change"},
+                 lines.status == Status::incomplete ? "error" : "note", lines.problem,
+                 location(lines.file, lines.place));
+    } else if (result == nullptr) {
       const auto& error = std::get<Error>(entry);
       const Term rule = error.status == Status::broken
                             ? Term{"broken", "a model is broken, or the checker is"}

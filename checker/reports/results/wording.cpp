@@ -15,7 +15,6 @@ namespace {
 constexpr std::size_t kMostMultipliers = 6;
 constexpr std::size_t kLabelWidth = 12;
 constexpr std::size_t kLineWidth = 78;
-constexpr std::size_t kMailWidth = 72;
 
 std::string listed(const std::vector<std::string>& items, std::string_view between = ", ") {
   return fmt::to_string(fmt::join(items, between));
@@ -73,22 +72,6 @@ std::vector<Detail> growth_of(const Growth& growth) {
   return lines;
 }
 
-// The text follows `lead`, is broken at spaces, and goes on under itself.
-std::string wrapped(std::string lead, std::string_view text, std::size_t width) {
-  const std::size_t indent = lead.size();
-  std::string lines = std::move(lead);
-  const std::string safe = printable(text);
-  for (std::string_view rest = safe;;) {
-    std::size_t end = rest.size();
-    if (end > width - indent) end = rest.rfind(' ', width - indent);
-    if (end == std::string_view::npos) end = std::min(rest.find(' '), rest.size());
-    lines.append(rest.substr(0, end)) += '\n';
-    if (end == rest.size()) return lines;
-    rest.remove_prefix(end + 1);
-    lines.append(indent, ' ');
-  }
-}
-
 std::string claim_as_text(const Claim& claim, Account account) {
   const bool several = claim.assumes.size() > 1;
   const std::string assumes = several ? ":" : " " + claim.assumes.front() + ".";
@@ -116,6 +99,21 @@ std::vector<Detail> search_details(const Result& result) {
 }
 
 }  // namespace
+
+std::string wrapped(std::string lead, std::string_view text, std::size_t width) {
+  const std::size_t indent = lead.size();
+  std::string lines = std::move(lead);
+  const std::string safe = printable(text);
+  for (std::string_view rest = safe;;) {
+    std::size_t end = rest.size();
+    if (end > width - indent) end = rest.rfind(' ', width - indent);
+    if (end == std::string_view::npos) end = std::min(rest.find(' '), rest.size());
+    lines.append(rest.substr(0, end)) += '\n';
+    if (end == rest.size()) return lines;
+    rest.remove_prefix(end + 1);
+    lines.append(indent, ' ');
+  }
+}
 
 std::string_view verdict_word(Verdict verdict) {
   if (verdict == Verdict::verified) return "verified";
@@ -147,6 +145,11 @@ std::string in_bytes(std::uint64_t bytes) {
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+std::string_view cause_word(const Error& error) {
+  if (error.status == Status::broken) return "broken";
+  return error.status == Status::bad_input ? "bad-input" : "not-run";
 }
 
 std::string title_of(const Entry& entry) {

@@ -12,6 +12,12 @@
 
 namespace lockcheck {
 
+inline constexpr std::size_t kMailWidth = 72;
+
+// The text follows `lead`, is broken at spaces, and goes on under itself. It is safe to print.
+std::string wrapped(std::string lead, std::string_view text, std::size_t width);
+
+std::string_view cause_word(const Error& error);
 std::string_view verdict_word(Verdict verdict);
 std::string_view engine_word(Engine engine);
 std::string_view need_word(Need need);

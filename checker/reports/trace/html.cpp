@@ -34,10 +34,13 @@ std::string story_json(const Trace& trace, const RenderOptions& options) {
   const std::vector<trace::Weight> weights = trace::weigh_steps(trace);
   std::vector<StepNumber> key_steps;
   for (StepNumber number = 1; number < weights.size(); ++number) {
-    if (weights[number] >= trace::Weight::communication) key_steps.push_back(number);
+    if (weights[number] >= trace::Weight::communication ||
+        !trace::patch_mark_of_step(trace, trace.step(number)).empty())
+      key_steps.push_back(number);
   }
   const auto step_words = [&](const TraceStep& step) {
-    return json_string(trace::describe_briefly(trace, step));
+    return json_string(trace::describe_briefly(trace, step) +
+                       trace::patch_mark_of_step(trace, step));
   };
   const auto end_words = [&](const ThreadEnd& end) {
     return json_string(trace::describe_end(trace, end));

@@ -28,7 +28,7 @@ std::string step_text(const Trace& trace, StepNumber number, bool with_order) {
   if (step.missed) text += fmt::format(" (STALE: misses step {})", *step.missed);
   if (step.passed) text += fmt::format(" (EARLY: passes step {})", *step.passed);
   if (std::ranges::count(trace.violation.steps, number) > 0) text += " (RACE)";
-  return text;
+  return text + patch_mark(trace, step.at);
 }
 
 // From `first`, `length` steps are done again `times` more times.
@@ -169,8 +169,10 @@ class Tree {
     std::vector<std::size_t>& open = open_[step.thread];
     open.resize(step.stack.size() - step.entered);
     while (open.size() < step.stack.size()) {
-      add({number, true, step.thread, 0, step.stack[open.size()]},
-          repeated ? Weight::none : weight_of_call(open.size()));
+      const std::string mark = patch_mark_of_call(trace_, step, open.size());
+      const Weight weight = mark.empty() ? weight_of_call(open.size()) : Weight::essential;
+      add({number, true, step.thread, 0, step.stack[open.size()] + mark},
+          repeated ? Weight::none : weight);
       open.push_back(nodes_.size() - 1);
     }
     if (locks_after_[number] != step.locks) {
@@ -178,7 +180,8 @@ class Tree {
     }
     if (repeated) return;
     if (told_by_its_call(step)) {
-      nodes_[open.back()].weight = weights_[number];
+      Weight& weight = nodes_[open.back()].weight;
+      if (weight != Weight::essential) weight = weights_[number];
     } else {
       add({number, true, step.thread, 0, step_text(trace_, number, every_step_)}, weights_[number])
           .is_step = true;

@@ -169,6 +169,7 @@ class Scales {
       if (is_on(step, ObjectKind::semaphore)) raise({number}, Weight::communication);
       if (is_on_data(step) && interplay_.lasts(number)) raise({number}, Weight::change);
       if (step.choice != 0) raise({number}, Weight::choice);
+      if (trace_.patch.lines.contains(step.at)) raise({number}, Weight::essential);
       if (step.passed) raise({number, *step.passed}, Weight::essential);
       if (step.missed) {
         raise({number, *step.missed}, misled(trace_, step) ? Weight::essential : Weight::change);

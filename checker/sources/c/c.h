@@ -8,11 +8,16 @@
 #include <string>
 
 #include "sources/common/model.h"
+#include "sources/common/source_tree.h"
 
 namespace lockcheck::c {
 
 // The tree for each harness that is loaded from now on.
 void use_tree(const std::filesystem::path& root);
+const std::filesystem::path& tree_in_use();
+
+// Throws InputError.
+std::unique_ptr<SourceTree> inspect_tree(const std::filesystem::path& root);
 
 // A file is loaded once. Throws InputError or ModelError.
 ModelRef load(const std::filesystem::path& file);

@@ -22,7 +22,8 @@ Harnesses& harnesses() {
   return all;
 }
 
-auto* entry_point() {
+template <class Function>
+Function* entry_point(const char* name) {
   const fs::path plugin = find_installation().c_front_end;
   if (!fs::exists(plugin)) {
     throw InputError(
@@ -30,14 +31,22 @@ auto* entry_point() {
         "scripts/check installs both, and builds it");
   }
   void* library = dlopen(plugin.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* entry = library != nullptr ? dlsym(library, "lockcheck_load_harness") : nullptr;
+  void* entry = library != nullptr ? dlsym(library, name) : nullptr;
   if (entry == nullptr) throw InputError(fmt::format("cannot load the C front end: {}", dlerror()));
-  return reinterpret_cast<decltype(&lockcheck_load_harness)>(entry);
+  return reinterpret_cast<Function*>(entry);
 }
 
 }  // namespace
 
 void use_tree(const fs::path& root) { harnesses().tree = root; }
+
+const fs::path& tree_in_use() { return harnesses().tree; }
+
+std::unique_ptr<SourceTree> inspect_tree(const fs::path& root) {
+  std::unique_ptr<SourceTree> tree;
+  entry_point<decltype(lockcheck_inspect_tree)>("lockcheck_inspect_tree")(root, tree);
+  return tree;
+}
 
 ModelRef load(const fs::path& file) {
   std::error_code error;
@@ -48,7 +57,8 @@ ModelRef load(const fs::path& file) {
 
   Loaded loaded;
   try {
-    entry_point()(real, harnesses().tree, loaded);
+    entry_point<decltype(lockcheck_load_harness)>("lockcheck_load_harness")(real, harnesses().tree,
+                                                                            loaded);
   } catch (const InputError& failure) {
     if (!harnesses().tree.empty() || failure.details().find("file not found") == std::string::npos)
       throw;

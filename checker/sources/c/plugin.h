@@ -6,6 +6,7 @@
 #include <string>
 
 #include "sources/common/model.h"
+#include "sources/common/source_tree.h"
 
 namespace lockcheck::c {
 
@@ -17,5 +18,9 @@ struct Loaded {
 // `tree` may be empty. Throws InputError or ModelError.
 extern "C" void lockcheck_load_harness(const std::filesystem::path& file,
                                        const std::filesystem::path& tree, Loaded& loaded);
+
+// Throws InputError.
+extern "C" void lockcheck_inspect_tree(const std::filesystem::path& root,
+                                       std::unique_ptr<SourceTree>& tree);
 
 }  // namespace lockcheck::c

@@ -9,9 +9,9 @@
 #include <chrono>
 #include <cstdlib>
 #include <fstream>
-#include <sstream>
 #include <vector>
 
+#include "support/files.h"
 #include "support/input_error.h"
 
 namespace lockcheck {
@@ -75,37 +75,29 @@ CacheKey& CacheKey::add(std::string_view part) {
   return *this;
 }
 
-CacheKey& CacheKey::add_file(const fs::path& file) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(file, std::ios::binary).rdbuf();
-  return add(bytes.view());
-}
+CacheKey& CacheKey::add_file(const fs::path& file) { return add(bytes_of_file(file)); }
 
 Cache::Cache() : folder_(preferred_folder()) {
-  if (!folder_.empty() && make_private_folder(folder_)) return;
-  std::error_code ignored;
-  std::string name = fs::absolute(fs::temp_directory_path(ignored) / "lockcheck-XXXXXX", ignored);
-  if (::mkdtemp(name.data()) == nullptr) {
-    throw InputError("there is no folder to compile in; set LOCKCHECK_CACHE to one of your own");
-  }
-  folder_ = name;
-  temporary_ = true;
+  if (folder_.empty() || !make_private_folder(folder_)) folder_ = temporary_.emplace().path();
 }
 
-Cache::~Cache() {
+fs::path Cache::entry_for(const CacheKey& key, std::string_view extension) const {
+  return folder_ / fmt::format("{}{}{}", kPrefix, key.name(), extension);
+}
+
+std::optional<fs::path> Cache::find(const CacheKey& key, std::string_view extension) const {
+  const fs::path entry = entry_for(key, extension);
+  if (!is_intact(entry)) return std::nullopt;
   std::error_code ignored;
-  if (temporary_) fs::remove_all(folder_, ignored);
+  for (const fs::path& used : {entry, sum_file(entry)})
+    fs::last_write_time(used, fs::file_time_type::clock::now(), ignored);
+  return entry;
 }
 
 fs::path Cache::get(const CacheKey& key, std::string_view extension, const Make& make) const {
-  fs::path entry = folder_ / fmt::format("{}{}{}", kPrefix, key.name(), extension);
+  if (const std::optional<fs::path> known = find(key, extension)) return *known;
+  fs::path entry = entry_for(key, extension);
   std::error_code error;
-  if (is_intact(entry)) {
-    for (const fs::path& used : {entry, sum_file(entry)}) {
-      fs::last_write_time(used, fs::file_time_type::clock::now(), error);
-    }
-    return entry;
-  }
   const fs::path draft = fmt::format("{}.{}.tmp", entry.string(), ::gettid());
   try {
     make(draft);

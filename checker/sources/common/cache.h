@@ -3,8 +3,11 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "support/temporary_folder.h"
 
 namespace lockcheck {
 
@@ -23,9 +26,6 @@ class Cache {
  public:
   // In the user's cache folder. If there is none to write to, it lasts only as long as this object.
   Cache();
-  Cache(const Cache&) = delete;
-  Cache& operator=(const Cache&) = delete;
-  ~Cache();
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
@@ -35,11 +35,16 @@ class Cache {
   [[nodiscard]] std::filesystem::path get(const CacheKey& key, std::string_view extension,
                                           const Make& make) const;
 
+  [[nodiscard]] std::optional<std::filesystem::path> find(const CacheKey& key,
+                                                          std::string_view extension) const;
+
  private:
+  [[nodiscard]] std::filesystem::path entry_for(const CacheKey& key,
+                                                std::string_view extension) const;
   void trim() const;
 
   std::filesystem::path folder_;
-  bool temporary_ = false;
+  std::optional<TemporaryFolder> temporary_;
 };
 
 }  // namespace lockcheck

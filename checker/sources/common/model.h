@@ -26,6 +26,7 @@ struct Inferences {
 struct Target {
   MemoryModel memory_model = MemoryModel::sc;
   Inferences inferences{};
+  bool notes_code = false;  // see code_run.h
 };
 
 struct Model {

@@ -8,8 +8,10 @@
 #include <array>
 #include <set>
 
+#include "sources/c/build/tree.h"
 #include "support/files.h"
 #include "support/input_error.h"
+#include "support/installation.h"
 #include "support/process.h"
 
 namespace lockcheck::c {
@@ -38,33 +40,56 @@ std::set<std::string> inputs_in(const fs::path& rule) {
   return {words.begin() + 1, words.end()};
 }
 
-}  // namespace
-
-Clang::Clang(const Cache& cache, Processor processor, const std::vector<std::string>& flags)
-    : cache_(cache) {
+fs::path compiler() {
   const auto program = find_program("clang-16");
   if (!program) throw InputError("a harness in C needs clang-16, which is not installed");
+  return *program;
+}
+
+}  // namespace
+
+// x86's read and write barriers are no instructions at all, so its code is right only under tso.
+Processor processor_for(MemoryModel memory_model) {
+  if (memory_model == MemoryModel::power) return Processor::powerpc64le;
+  return memory_model == MemoryModel::tso ? Processor::x86_64 : Processor::aarch64;
+}
+
+std::string Clang::identity() {
+  return std::to_string(fs::last_write_time(compiler()).time_since_epoch().count());
+}
+
+Clang::Clang(const Cache& cache, Processor processor, const Tree& tree,
+             const std::vector<std::string>& more_flags)
+    : cache_(cache), root_(tree.root().empty() ? "/" : tree.root()) {
+  std::vector<std::string> flags = tree.flags();
+  flags.push_back("-I" + fs::canonical(find_installation().include).string());
+  flags.insert(flags.end(), more_flags.begin(), more_flags.end());
   const std::string triple = kTriples.at(static_cast<std::size_t>(processor));
   // Debian keeps another processor's C library in /usr/TRIPLE.
-  words_ = {*program,
-            "--target=" + triple,
-            "-isystem",
-            "/usr/" + triple + "/include",
-            "-Wunused-function",
-            "-Werror=macro-redefined",
-            kTestAndSet};
+  words_ = {
+      compiler(),          "--target=" + triple,      "-isystem", "/usr/" + triple + "/include",
+      "-Wunused-function", "-Werror=macro-redefined", kTestAndSet};
   words_.insert(words_.end(), flags.begin(), flags.end());
   for (const std::string& flag : flags) {
     if (flag.starts_with("-I")) include_path_.push_back(flag.substr(2));
   }
-  key_.add(std::to_string(fs::last_write_time(*program).time_since_epoch().count()));
+  key_.add(identity());
   for (const std::string& word : words_) key_.add(word);
 }
+
+fs::path Clang::compile(const fs::path& file) {
+  return make(file, ".bc",
+              {"-g", "-O0", "-Xclang", "-disable-O0-optnone", "-Xclang", "-disable-llvm-passes",
+               "-fdebug-compilation-dir=.", "-emit-llvm", "-c"});
+}
+
+fs::path Clang::preprocess(const fs::path& file) { return make(file, ".i", {"-E", "-dD"}); }
 
 // Asking the compiler which files it reads would take as long as all the rest. So the cache has
 // that list too, under a key that covers the files of the list before it. Once a key covers every
 // file of its own list, it covers all that the compiler would read.
-fs::path Clang::compile(const fs::path& file) {
+fs::path Clang::make(const fs::path& file, std::string_view extension,
+                     std::vector<std::string> flags) {
   CacheKey key = key_;
   key.add(file.string());
   std::set<std::string> covered;
@@ -73,19 +98,22 @@ fs::path Clang::compile(const fs::path& file) {
         inputs_in(cache_.get(key, ".d", [&](const fs::path& draft) {
           run(file, {"-M", "-MT", "rule", "-MF", draft});
         }));
-    if (std::ranges::includes(covered, inputs)) break;
+    if (std::ranges::includes(covered, inputs)) {
+      inputs_.insert(inputs.begin(), inputs.end());
+      break;
+    }
     for (const std::string& input : inputs) {
       key.add(hash_of(input)).add(namesakes_of(input, file.parent_path()));
       for (const std::string& folder : include_path_) key.add(namesakes_of(input, folder));
     }
     covered.insert(inputs.begin(), inputs.end());
   }
-  return cache_.get(key, ".bc", [&](const fs::path& draft) {
-    run(file, {"-g", "-O0", "-Xclang", "-disable-O0-optnone", "-Xclang", "-disable-llvm-passes",
-               "-fdebug-compilation-dir=/", "-emit-llvm", "-c", "-o", draft});
+  return cache_.get(key, extension, [&](const fs::path& draft) {
+    flags.insert(flags.end(), {"-o", draft});
+    run(file, flags);
     for (const std::string& input : covered) {
-      if (CacheKey().add_file(input).name() != hash_of(input))
-        throw InputError(input, {}, "it changed while it was being compiled; run it again");
+      if (CacheKey().add_file(root_ / input).name() != hash_of(input))
+        throw InputError(root_ / input, {}, "it changed while it was being compiled; run it again");
     }
   });
 }
@@ -93,9 +121,9 @@ fs::path Clang::compile(const fs::path& file) {
 void Clang::run(const fs::path& file, const std::vector<std::string>& more) const {
   std::vector<std::string> words = words_;
   words.insert(words.end(), more.begin(), more.end());
-  words.push_back(file);
-  const Finished finished = run_program(words, "/");
-  if (!finished.succeeded) throw InputError(file, {}, "does not compile", finished.output);
+  words.insert(words.end(), {"--", file});
+  const Finished finished = run_program(words, root_);
+  if (!finished.succeeded) throw InputError(root_ / file, {}, "does not compile", finished.output);
   if (finished.output.find("unused function 'lc_") != std::string::npos)
     throw InputError(file, {}, "a stand-in or an LC_AROUND may not be static", finished.output);
 }
@@ -103,14 +131,17 @@ void Clang::run(const fs::path& file, const std::vector<std::string>& more) cons
 // A file that is added there may be included in place of one that was read before.
 const std::string& Clang::namesakes_of(const std::string& input, const std::string& folder) {
   const auto [entry, is_new] = namesakes_.try_emplace({input, folder});
-  for (std::size_t at = 0; is_new && (at = input.find('/', at)) != std::string::npos; ++at)
-    entry->second += ::access((folder + input.substr(at)).c_str(), F_OK) == 0 ? '1' : '0';
+  if (!is_new) return entry->second;
+  const std::string start = root_ / folder;
+  const std::string path = "/" + input;
+  for (std::size_t at = 0; (at = path.find('/', at)) != std::string::npos; ++at)
+    entry->second += ::access((start + path.substr(at)).c_str(), F_OK) == 0 ? '1' : '0';
   return entry->second;
 }
 
 const std::string& Clang::hash_of(const std::string& file) {
   const auto [entry, is_new] = hashes_.try_emplace(file);
-  if (is_new) entry->second = CacheKey().add_file(file).name();
+  if (is_new) entry->second = CacheKey().add_file(root_ / file).name();
   return entry->second;
 }
 

@@ -1,6 +1,5 @@
 #include "sources/c/build/tree.h"
 
-#include <fnmatch.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -9,19 +8,15 @@
 #include <set>
 #include <sstream>
 
+#include "sources/c/build/clang.h"
 #include "support/input_error.h"
+#include "support/names.h"
 #include "support/process.h"
 
 namespace lockcheck::c {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool matches(const std::vector<std::string>& patterns, const std::string& file) {
-  return std::ranges::any_of(patterns, [&](const std::string& each) {
-    return fnmatch(each.c_str(), file.c_str(), 0) == 0;
-  });
-}
 
 bool is_in_name(char letter) { return llvm::isAlnum(letter) || letter == '_'; }
 
@@ -36,15 +31,30 @@ Tree::Tree(const fs::path& root, const fs::path& script, const Cache& cache) {
 
   std::istringstream lines(prepared.output);
   for (std::string key, value; lines >> key && std::getline(lines >> std::ws, value);) {
-    if (key == "version") version_ = value;
+    if (key == "version") facts_.version = value;
+    if (key == "generated") facts_.generated = value;
+    if (key == "part") facts_.parts.push_back(value);
+    if (key == "synchronises") facts_.synchronising.push_back(value);
+    if (key == "does-not-synchronise") facts_.not_synchronising.push_back(value);
+    if (key == "common-type") facts_.common_types.push_back(value);
+    if (key == "first-header") first_header_ = value;
     if (key == "flag") flags_.push_back(value);
     if (key == "folder") folders_.push_back(value);
     if (key == "leave-out") left_out_.push_back(value);
     if (key == "wrapper") wrappers_.push_back(value);
   }
+  facts_.toolchain = CacheKey().add_file(script).add(Clang::identity()).name();
 }
 
-bool Tree::is_wrapper(const std::string& file) const { return matches(wrappers_, file); }
+bool Tree::is_unit(const fs::path& file) const {
+  const auto holds = [&](const std::string& folder) {
+    return file.native().starts_with(folder + "/");
+  };
+  return file.extension() == ".c" && std::ranges::any_of(folders_, holds) &&
+         !matches_any(left_out_, file);
+}
+
+bool Tree::is_wrapper(const std::string& file) const { return matches_any(wrappers_, file); }
 
 std::vector<fs::path> Tree::files_that_may_define(const std::string& name) {
   if (files_.empty()) index_files();
@@ -68,7 +78,7 @@ const std::string& Tree::fingerprint() {
   };
   for (const std::string& folder : folders_) add_files(root_ / folder);
   for (const std::string& flag : flags_) {
-    if (flag.starts_with("-I" + root_.string() + "/")) add_files(flag.substr(2));
+    if (flag.starts_with("-I") && !flag.starts_with("-I/")) add_files(root_ / flag.substr(2));
   }
   CacheKey key;
   for (const fs::path& file : files)
@@ -81,8 +91,9 @@ void Tree::index_files() {
     const std::size_t first = files_.size();
     std::error_code ignored;
     for (const fs::path& file : fs::recursive_directory_iterator(root_ / folder, ignored)) {
-      if (file.extension() == ".c" && !matches(left_out_, file.lexically_relative(root_)))
-        files_.push_back(file);
+      if (file.extension() != ".c") continue;
+      if (fs::path below = file.lexically_relative(root_); is_unit(below))
+        files_.push_back(std::move(below));
     }
     std::sort(files_.begin() + static_cast<std::ptrdiff_t>(first), files_.end());
   }
@@ -92,7 +103,7 @@ void Tree::index_files() {
 // A definition begins at the start of a line, and its name comes before its parameters or its
 // value.
 void Tree::index_file(std::size_t file) {
-  const auto text = llvm::MemoryBuffer::getFile(files_[file].string());
+  const auto text = llvm::MemoryBuffer::getFile((root_ / files_[file]).string());
   if (!text) return;
   for (llvm::StringRef line, rest = (*text)->getBuffer(); !rest.empty();) {
     std::tie(line, rest) = rest.split('\n');

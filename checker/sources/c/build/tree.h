@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sources/common/cache.h"
+#include "sources/common/source_tree.h"
 
 namespace lockcheck::c {
 
@@ -19,13 +20,19 @@ class Tree {
   Tree(const std::filesystem::path& root, const std::filesystem::path& script, const Cache& cache);
 
   [[nodiscard]] const std::filesystem::path& root() const { return root_; }
-  [[nodiscard]] const std::string& version() const { return version_; }
+  [[nodiscard]] const TreeFacts& facts() const { return facts_; }
+
+  // The compiler runs in the root, so that a copy of the tree gives the same code.
   [[nodiscard]] const std::vector<std::string>& flags() const { return flags_; }
+  // What a header needs before it, to be compiled by itself.
+  [[nodiscard]] const std::string& first_header() const { return first_header_; }
+  [[nodiscard]] bool is_unit(const std::filesystem::path& file) const;
 
   // Whether a trace should show the line that called into this file, and not the file's own.
   [[nodiscard]] bool is_wrapper(const std::string& file) const;
 
-  // The files that seem to define this name, the likeliest first. Only compiling one can tell.
+  // The files below the root that seem to define this name, the likeliest first. Only compiling one
+  // can tell.
   std::vector<std::filesystem::path> files_that_may_define(const std::string& name);
 
   // A hash of every file that a run could come to compile.
@@ -45,7 +52,8 @@ class Tree {
   void index_file(std::size_t file);
 
   std::filesystem::path root_;
-  std::string version_;
+  TreeFacts facts_;
+  std::string first_header_;
   std::string fingerprint_;
   std::vector<std::string> flags_;
   std::vector<std::string> folders_;

@@ -39,6 +39,7 @@ enum class Opcode : std::uint8_t {
   fence,             // unless a
   call,              // a, with the list as its arguments
   leave,             // returns the list
+  mark,              // notes that it has come to marks[list[0]], with the address a
   unreachable,
   unsupported,  // `text` says what it is
 };
@@ -109,6 +110,13 @@ struct Instruction {
   Position position{};
 };
 
+// A stretch of code that has no branch and no call before its end, or else the use of a field.
+struct Mark {
+  std::vector<Position> lines{};
+  bool only_fails = false;  // it ends in a call that never returns, as a failed Assert does
+  std::string type{};       // the field's struct
+};
+
 struct Function {
   std::string name;
   ObjectId id = 0;
@@ -122,6 +130,7 @@ struct Function {
   std::uint32_t registers = 0;
   std::vector<Value> constants = {0};
   std::vector<Instruction> code;
+  std::vector<Mark> marks;
 
   // By call of setjmp: the calls from within which a longjmp can come back to it.
   std::map<std::uint32_t, std::vector<std::uint32_t>> jump_sources;

@@ -25,18 +25,22 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kLargestSource = 16 << 20;
 
-std::vector<std::string> flags_for(const Tree& tree) {
-  std::vector<std::string> flags = tree.flags();
-  flags.push_back("-I" + fs::canonical(find_installation().include).string());
-  return flags;
-}
-
 }  // namespace
 
-Linker::Linker(const fs::path& harness, Processor processor, Tree& tree, const Cache& cache)
+std::unique_ptr<llvm::Module> read_bitcode(const fs::path& file, llvm::LLVMContext& context) {
+  auto bytes = llvm::MemoryBuffer::getFile(file.string());
+  if (!bytes) throw InputError(file, {}, "cannot read: " + bytes.getError().message());
+  auto unit = llvm::getOwningLazyBitcodeModule(std::move(*bytes), context);
+  if (!unit) throw InputError(file, {}, "cannot read: " + llvm::toString(unit.takeError()));
+  return std::move(*unit);
+}
+
+Linker::Linker(const fs::path& harness, Processor processor, Tree& tree, const Cache& cache,
+               bool has_marks)
     : processor_(processor),
       tree_(tree),
-      clang_(cache, processor, flags_for(tree)),
+      has_marks_(has_marks),
+      clang_(cache, processor, tree),
       context_(std::make_unique<llvm::LLVMContext>()) {
   const Installation installation = find_installation();
   const fs::path include = fs::canonical(installation.include);
@@ -62,15 +66,17 @@ fs::path Linker::compiled_harness() { return clang_.compile(units_.front()->getS
 void Linker::add_unit(const fs::path& file) {
   const auto is_it = [&](const auto& unit) { return unit->getSourceFileName() == file; };
   if (std::ranges::any_of(units_, is_it)) return;
-  const fs::path bitcode = clang_.compile(file);
-  auto bytes = llvm::MemoryBuffer::getFile(bitcode.string());
-  if (!bytes) throw InputError(bitcode, {}, "cannot read: " + bytes.getError().message());
-  auto unit = llvm::getOwningLazyBitcodeModule(std::move(*bytes), *context_);
-  if (!unit) throw InputError(bitcode, {}, "cannot read: " + llvm::toString(unit.takeError()));
-  if ((*unit)->getNamedValue("llvm.global_ctors") != nullptr)
+  std::unique_ptr<llvm::Module> unit = read_bitcode(clang_.compile(file), *context_);
+  if (unit->getNamedValue("llvm.global_ctors") != nullptr)
     throw ModelError(fmt::format(
         "{} has a constructor, which lockcheck cannot run. Call it from lc_setup", file.string()));
-  units_.push_back(std::move(*unit));
+  units_.push_back(std::move(unit));
+}
+
+std::set<std::string> Linker::units() const {
+  std::set<std::string> files;
+  for (const auto& unit : units_) files.insert(unit->getSourceFileName());
+  return files;
 }
 
 llvm::GlobalValue* Linker::exported(const std::string& name) const {
@@ -113,9 +119,8 @@ Symbol& Linker::symbol_of(llvm::GlobalValue& value) {
   const bool is_function = value.getValueType()->isFunctionTy();
   if (!value.hasLocalLinkage()) return named(name, is_function);
   const fs::path file = value.getParent()->getSourceFileName();
-  // The harness and the C library may be anywhere, and the tree may be moved.
-  const bool in_tree = value.getParent() != units_[0].get() && value.getParent() != units_[1].get();
-  const fs::path unit = in_tree ? file.lexically_relative(tree_.root()) : file.filename();
+  // The harness and the C library may be anywhere.
+  const fs::path unit = file.is_absolute() ? file.filename() : file;
   Symbol& symbol = add_symbol(fmt::format("{}:{}", unit.string(), name), name, is_function);
   symbol.definition = &value;
   return symbol;
@@ -236,7 +241,7 @@ Value Linker::value_of(llvm::Constant& constant) {
 }
 
 std::string_view Linker::name_of(const llvm::DIFile& file) {
-  const fs::path path = fs::path("/") / file.getDirectory().str() / file.getFilename().str();
+  const fs::path path = "/" / tree_.root() / file.getDirectory().str() / file.getFilename().str();
   const auto [entry, is_new] = file_names_.try_emplace(path);
   std::string& name = entry->second;
   if (!is_new) return name;

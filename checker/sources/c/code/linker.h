@@ -57,10 +57,16 @@ class Unsupported : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Its functions have no bodies until they are materialised. Throws InputError.
+std::unique_ptr<llvm::Module> read_bitcode(const std::filesystem::path& file,
+                                           llvm::LLVMContext& context);
+
 // Each function may throw InputError, if a file does not compile.
 class Linker {
  public:
-  Linker(const std::filesystem::path& harness, Processor processor, Tree& tree, const Cache& cache);
+  // `has_marks` asks for code that notes where it has been.
+  Linker(const std::filesystem::path& harness, Processor processor, Tree& tree, const Cache& cache,
+         bool has_marks);
   Linker(const Linker&) = delete;
   Linker& operator=(const Linker&) = delete;
   ~Linker();
@@ -68,6 +74,9 @@ class Linker {
   [[nodiscard]] Processor processor() const { return processor_; }
   [[nodiscard]] const Tree& tree() const { return tree_; }
   [[nodiscard]] std::filesystem::path compiled_harness();
+  [[nodiscard]] bool has_marks() const { return has_marks_; }
+  [[nodiscard]] std::set<std::string> units() const;
+  [[nodiscard]] const std::set<std::string>& inputs() const { return clang_.inputs(); }
 
   Symbol* find(ObjectId id) const { return by_id_.lookup(id); }
   Symbol& named(const std::string& name, bool is_function);
@@ -99,6 +108,7 @@ class Linker {
 
   Processor processor_;
   Tree& tree_;
+  bool has_marks_;
   std::vector<std::pair<std::filesystem::path, std::string>> folders_;  // and their names in traces
   Clang clang_;
   std::vector<std::string> own_arounds_;

@@ -12,6 +12,7 @@
 #include <llvm/Transforms/Scalar.h>
 
 #include "sources/c/code/lowering.h"
+#include "sources/c/code/marks.h"
 
 namespace lockcheck::c {
 namespace {
@@ -98,6 +99,9 @@ unsigned bits_of(const llvm::Type& type) {
 // The one pass turns variables whose address is not taken into registers. It moves no access to any
 // other memory.
 std::unique_ptr<Function> lower(llvm::Function& body, Linker& linker) {
+  auto function = std::make_unique<Function>();
+  if (linker.has_marks()) function->marks = add_marks(body, linker);
+
   // It would give a variable that is not set whichever value suits it, so each is cleared first.
   std::vector<llvm::WeakVH> clearings;
   llvm::BasicBlock& entry = body.getEntryBlock();
@@ -117,7 +121,6 @@ std::unique_ptr<Function> lower(llvm::Function& body, Linker& linker) {
     if (each != nullptr) llvm::cast<Llvm>(each)->eraseFromParent();  // memory is zero already
   }
 
-  auto function = std::make_unique<Function>();
   llvm::StringRef name = body.getName();
   function->is_around = name.starts_with("lc_around_");
   for (const char* prefix : {"lc_stand_in_", "lc_default_", "lc_around_"})
@@ -245,6 +248,13 @@ void Lowering::add_cast(llvm::CastInst& cast) {
 
 void Lowering::add_address(llvm::GetElementPtrInst& source) {
   Operand address = one(source.getPointerOperand());
+  if (std::string type = linker_.has_marks() ? name_of_type(*source.getSourceElementType()) : "";
+      !type.empty()) {
+    emit({.opcode = Opcode::mark,
+          .a = address,
+          .list = {static_cast<std::uint32_t>(function_.marks.size())}});
+    function_.marks.push_back({.type = std::move(type)});
+  }
   std::uint64_t offset = 0;
   for (auto step = llvm::gep_type_begin(source); step != llvm::gep_type_end(source); ++step) {
     const auto* fixed = llvm::dyn_cast<llvm::ConstantInt>(step.getOperand());

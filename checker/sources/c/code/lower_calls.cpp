@@ -3,6 +3,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "sources/c/code/lowering.h"
+#include "sources/c/code/marks.h"
 
 namespace lockcheck::c {
 namespace {
@@ -28,6 +29,11 @@ const std::map<intrinsic::ID, std::pair<Arithmetic, Arithmetic>> kChecked = {
 void Lowering::add_call(llvm::CallInst& call) {
   if (call.isInlineAsm()) return add_assembly(call);
   if (call.getIntrinsicID() != intrinsic::not_intrinsic) return add_intrinsic(call);
+  if (call.getCalledOperand()->getName().equals(kMarkFunction)) {
+    const auto number = llvm::cast<llvm::ConstantInt>(call.getArgOperand(0))->getZExtValue();
+    emit({.opcode = Opcode::mark, .list = {static_cast<std::uint32_t>(number)}});
+    return;
+  }
   Instruction made{.opcode = Opcode::call, .a = one(call.getCalledOperand())};
   for (llvm::Value* argument : call.args()) {
     std::ranges::copy(parts_of(*argument), std::back_inserter(made.list));

@@ -129,6 +129,15 @@ bool Interpreter::execute(const Instruction& at) {
       leave(results);
       return true;
     }
+    case Opcode::mark: {
+      MarksMet& met = world_.marks_met[top.function];
+      met.resize(top.function->marks.size());
+      MarkMet& mark = met[at.list[0]];
+      (environment_ != nullptr ? mark.beside_others : mark.alone) = true;
+      mark.in_shared_memory |= is_shared(object_of(a));
+      ++top.at;
+      return true;
+    }
     case Opcode::unreachable:
       fail(kUndefinedBehaviour, "it comes to a place that is marked as unreachable");
     case Opcode::unsupported:

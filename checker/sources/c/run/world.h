@@ -68,6 +68,13 @@ struct NamedBits {
   bool is_field = false;
 };
 
+struct MarkMet {
+  bool beside_others = false;
+  bool alone = false;
+  bool in_shared_memory = false;
+};
+using MarksMet = std::vector<MarkMet>;  // as Function::marks
+
 struct World {
   Linker& linker;
   const Model& model;
@@ -89,6 +96,7 @@ struct World {
   // All that runs add to.
   std::set<std::string> arounds_run{};
   llvm::DenseSet<const Symbol*> stand_ins_run{};
+  llvm::DenseMap<const Function*, MarksMet> marks_met{};
 };
 
 }  // namespace lockcheck::c

@@ -164,6 +164,10 @@ void HarnessSource::revise(const std::string& lessons) {
   }
   is_outdated_ = true;  // until the layout fits, in case a limit cuts the warm-up short
   if (inferences_.warm_up) warm_up_.run(*world_, sharing_, liveness_, *this);
+  // A run on facts that have since been corrected may be one that the code does not have.
+  for (auto& [function, marks] : world_->marks_met) {
+    for (MarkMet& each : marks) each.beside_others = false;
+  }
   sharing_.make_alike();
   liveness_.begin_search();
   locations_.emplace(*world_, sharing_, likeness_, names_);
@@ -241,11 +245,13 @@ std::string_view HarnessSource::advice_on_growth() const {
 
 std::vector<std::string> HarnessSource::assumed_by_runs() const {
   const Linker& linker = world_->linker;
-  std::vector<std::string> all = {fmt::format(
-      "{} runs as Clang 16 compiles it for {}, with its accesses in the order written, and "
-      "uninitialised memory holds zeros",
-      linker.tree().version().empty() ? "the C" : linker.tree().version(),
-      std::array{"AArch64", "x86-64", "POWER"}.at(static_cast<std::size_t>(linker.processor())))};
+  std::vector<std::string> all = {
+      fmt::format("{} runs as Clang 16 compiles it for {}, with its assertions on and its accesses "
+                  "in the order written, and "
+                  "uninitialised memory holds zeros",
+                  linker.tree().facts().version.empty() ? "the C" : linker.tree().facts().version,
+                  std::array{"plain AArch64", "x86-64", "POWER"}.at(
+                      static_cast<std::size_t>(linker.processor())))};
   all.emplace_back(
       "freed memory is not used once it is allocated again, or if the set-up allocated it");
   for (const std::string& name : linker.own_arounds()) {
@@ -262,6 +268,9 @@ std::vector<std::string> HarnessSource::assumed_by_runs() const {
   if (!replaced.empty())
     all.push_back(fmt::format("stand-ins can take the place of {}", fmt::join(replaced, ", ")));
   std::ranges::copy(values_of(world_->racy), std::back_inserter(all));
+  if (!world_->racy.all().empty())
+    all.emplace_back(
+        "the compiler does not merge, repeat or drop the accesses that race on purpose");
   if (const auto statistics = values_of(world_->statistics); !statistics.empty()) {
     all.push_back(
         fmt::format("a race on a statistic does not matter: {}", fmt::join(statistics, ", ")));

@@ -9,10 +9,11 @@
 #include "sources/c/infer/locations.h"
 #include "sources/c/infer/warm_up.h"
 #include "sources/c/run/interpreter.h"
+#include "sources/common/code_run.h"
 
 namespace lockcheck::c {
 
-class HarnessSource final : public Source, public Environment {
+class HarnessSource final : public Source, public Environment, public NotesCode {
  public:
   // `keep_alive` owns the world's linker and model.
   HarnessSource(std::shared_ptr<const void> keep_alive, std::unique_ptr<World> world,
@@ -30,6 +31,7 @@ class HarnessSource final : public Source, public Environment {
 
   [[nodiscard]] std::string_view advice_on_growth() const override;
   [[nodiscard]] std::vector<std::string> assumed_by_runs() const override;
+  [[nodiscard]] CodeRun code_run() const override;  // code_run.cpp
 
  private:
   class Run;

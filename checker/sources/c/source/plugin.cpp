@@ -6,6 +6,7 @@
 
 #include "sources/c/run/set_up.h"
 #include "sources/c/source/harness_source.h"
+#include "sources/c/source/inspected_tree.h"
 #include "support/installation.h"
 
 namespace lockcheck::c {
@@ -13,12 +14,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+fs::path tree_script() { return find_installation().harnesses() / "lib/prepare-tree"; }
+
 // Preparing a tree and indexing it are done once for all harnesses.
 struct Workspace {
   explicit Workspace(const fs::path& root)
-      : tree(root.empty()
-                 ? Tree()
-                 : Tree(root, find_installation().harnesses() / "lib/prepare-tree", cache)) {}
+      : tree(root.empty() ? Tree() : Tree(root, tree_script(), cache)) {}
 
   Cache cache;
   Tree tree;
@@ -28,19 +29,15 @@ struct Harness {
   fs::path file;
   std::shared_ptr<Workspace> workspace;
   Model model{};
-  std::map<Processor, Linker> linkers{};
+  std::map<std::pair<Processor, bool>, Linker> linkers{};
 
-  Linker& linker_for(Processor processor) {
-    return linkers.try_emplace(processor, file, processor, workspace->tree, workspace->cache)
+  Linker& linker_for(Processor processor, bool has_marks) {
+    return linkers
+        .try_emplace({processor, has_marks}, file, processor, workspace->tree, workspace->cache,
+                     has_marks)
         .first->second;
   }
 };
-
-// x86's read and write barriers are no instructions at all, so its code is right only under tso.
-Processor processor_for(MemoryModel memory_model) {
-  if (memory_model == MemoryModel::power) return Processor::powerpc64le;
-  return memory_model == MemoryModel::tso ? Processor::x86_64 : Processor::aarch64;
-}
 
 }  // namespace
 
@@ -52,7 +49,7 @@ extern "C" [[gnu::visibility("default")]] void lockcheck_load_harness(const fs::
   if (!workspace) workspace = std::make_shared<Workspace>(tree);
   const auto harness = std::make_shared<Harness>(Harness{file, workspace});
 
-  Linker& linker = harness->linker_for(Processor::aarch64);
+  Linker& linker = harness->linker_for(Processor::aarch64, false);
   harness->model = declarations_of(linker);
   loaded.fingerprint = [harness, &linker] {
     return CacheKey()
@@ -62,10 +59,15 @@ extern "C" [[gnu::visibility("default")]] void lockcheck_load_harness(const fs::
   };
   loaded.model = harness->model;
   loaded.model.instantiate = [harness](const Parameters& given, const Target& target) {
-    Linker& own = harness->linker_for(processor_for(target.memory_model));
+    Linker& own = harness->linker_for(processor_for(target.memory_model), target.notes_code);
     return std::make_unique<HarnessSource>(harness, set_up(own, harness->model, given),
                                            target.inferences);
   };
+}
+
+extern "C" [[gnu::visibility("default")]] void lockcheck_inspect_tree(
+    const fs::path& root, std::unique_ptr<SourceTree>& tree) {
+  tree = std::make_unique<InspectedTree>(root, tree_script());
 }
 
 }  // namespace lockcheck::c

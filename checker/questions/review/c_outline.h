@@ -1,0 +1,56 @@
+// A C file as it is written, divided into its functions, macros and other definitions.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "questions/c_tokens.h"
+
+namespace lockcheck::review {
+
+struct Token {
+  std::string_view text;
+  std::uint32_t line = 0;
+  std::uint64_t conditions = 0;  // a hash of the #if lines that it stands under
+
+  [[nodiscard]] bool is_name() const {
+    return is_word_letter(text.front()) && (text.front() < '0' || text.front() > '9');
+  }
+};
+
+struct Definition {
+  // `other` has no code of its own, as a prototype or an #include has none.
+  enum class Kind : std::uint8_t { function, macro, enumeration, type, variable, other };
+
+  Kind kind = Kind::other;
+  std::vector<Token> names{};   // what it defines. Of an enumeration, its constants
+  std::vector<Token> tokens{};  // never empty. A directive inside is a definition by itself
+
+  [[nodiscard]] std::string name() const {
+    return names.empty() ? "" : std::string(names.front().text);
+  }
+  [[nodiscard]] std::uint32_t first_line() const { return tokens.front().line; }
+  [[nodiscard]] std::uint32_t last_line() const { return tokens.back().line; }
+};
+
+class Outline {
+ public:
+  explicit Outline(std::string source);
+
+  [[nodiscard]] const std::vector<Definition>& definitions() const { return definitions_; }
+  [[nodiscard]] std::string text_of_line(std::uint32_t line) const;
+
+  // If they do not, a definition may have been taken for a part of a function.
+  [[nodiscard]] bool braces_balance() const { return braces_balance_; }
+
+ private:
+  std::string source_;
+  std::vector<std::size_t> line_starts_;
+  CTokens tokens_;
+  std::vector<Definition> definitions_;
+  bool braces_balance_ = true;
+};
+
+}  // namespace lockcheck::review
