@@ -314,7 +314,7 @@ void Lookahead::find_whether_wanted(const Place& place, const Future& future, Ce
       if (is_forwarded) {
         own.feeds_a_read |= later.feeds_a_read || (op.kind == OpKind::store && later_op.reads());
         own.is_overwritten |= later.feeds_a_read;
-        own.offer.is_read_back |= later.feeds_a_read && op.reads();
+        own.offer.is_read_back |= later.feeds_a_read && op.reads() && op.order != Order::plain;
       }
       own.offer.is_read_back |= later.is_overwritten && may_read_late(op, reading_);
       if (!op.writes_after(edge->result)) continue;

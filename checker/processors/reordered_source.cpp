@@ -1,5 +1,7 @@
 #include "processors/reordered_source.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -64,8 +66,13 @@ std::vector<ReorderedSource::Option> ReorderedSource::options_from(Lookahead& lo
   if (!question.passes_fence && !lookahead.is_worth_passing(at.op)) return options;
   for (const Offer& offer : lookahead.offers(at, made)) {
     const Node& node = *offer.node;
-    if (offer.is_read_back)
-      bound_ = "a store may go early by way of a write that its thread reads back";
+    if (offer.is_read_back) {
+      // The least, so that it does not depend on which OS thread came first.
+      const std::string why = fmt::format(
+          "a store may pass the read of {} at {}:{}, by way of a write that its thread reads back",
+          layout_.locations[node.op.location].name, node.position.file, node.position.line);
+      if (bound_.empty() || why < bound_) bound_ = why;
+    }
     const auto repeats =
         std::ranges::count_if(made, [&](const Made& each) { return each.is_of(node); });
     if (!question.passes_fence && &node == &at && repeats == 0) continue;

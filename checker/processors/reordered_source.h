@@ -82,7 +82,7 @@ class ReorderedSource final : public Source {
   std::map<Question, std::vector<Option>> answers_;
   std::deque<std::vector<Made>> made_;
   std::multimap<std::uint64_t, MadeId> made_by_hash_;
-  std::string_view bound_;
+  std::string bound_;
 };
 
 }  // namespace lockcheck::processors

@@ -74,8 +74,7 @@ std::vector<std::string> assumptions(Program& program, const SearchOptions& opti
         "the compiler keeps atomic accesses in the order written, and an acquire load on Arm is "
         "ldar");
     assumes.emplace_back(
-        "the build has its checks, if one of them has a barrier, an acquire or a read of what is "
-        "stored next");
+        "no check is compiled out that has a barrier or an acquire, or reads what is stored next");
   }
   std::ranges::move(
       program.exclusively([](const Source& source) { return source.assumed_by_runs(); }),

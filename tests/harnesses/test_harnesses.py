@@ -59,7 +59,7 @@ class Harnesses(EndToEnd):
         if count == 0:
             self.skipTest("in this version the variable is not atomic")
         source.write_text(patched)
-        report = self.json(HARNESSES / "lwlock/variable.json", "--postgres", tree, "--memory-model", "hardware", code=1)
+        report = self.json(HARNESSES / "lwlock/quick-variable.json", "--postgres", tree, "--memory-model", "hardware", code=1)
         failed = {each["memory_model"]: each["kinds"] for each in report["results"] if each["verdict"] != "verified"}
         self.assertEqual(failed, {"arm-llsc": ["lost-wakeup"], "power": ["lost-wakeup"]})
 

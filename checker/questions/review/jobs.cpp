@@ -14,6 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool is_weak(MemoryModel memory_model) { return memory_model >= MemoryModel::rc11; }
+
 class JobFinder {
  public:
   explicit JobFinder(const JobChoice& choice) : choice_(choice) {}
@@ -44,6 +46,8 @@ class JobFinder {
       if (!used_.contains(part))
         jobs_.warnings.push_back(fmt::format("--skip {} is ignored: {}", part, kNoName));
     }
+    jobs_.ask_about_weak_memory =
+        choice_.memory_models.empty() || std::ranges::any_of(choice_.memory_models, is_weak);
     return std::move(jobs_);
   }
 
@@ -74,6 +78,10 @@ class JobFinder {
 
     std::vector<MemoryModel> models = choice_.memory_models;
     if (models.empty() && !is_quick) models = job.file.memory_models;
+    if (is_quick && path.ends_with("-sc.json")) {
+      if (!models.empty() && std::ranges::count(models, MemoryModel::sc) == 0) return;
+      models = {MemoryModel::sc};
+    }
     if (models.empty()) {
       models = memory_models_named("hardware");
       models.push_back(MemoryModel::sc);
@@ -90,6 +98,8 @@ class JobFinder {
 };
 
 }  // namespace
+
+bool Job::has_weak_memory() const { return std::ranges::any_of(memory_models, is_weak); }
 
 Jobs find_jobs(const JobChoice& choice) {
   JobFinder finder(choice);

@@ -17,6 +17,8 @@ struct Job {
   ScenarioFile file;
   std::filesystem::path harness;
   std::vector<MemoryModel> memory_models;
+
+  [[nodiscard]] bool has_weak_memory() const;  // weaker than x86's
 };
 
 enum class Size : std::uint8_t { quick, full };
@@ -33,6 +35,7 @@ struct Jobs {
   std::vector<Job> all;
   std::vector<std::string> left_out;  // by `only` or `skip`
   std::vector<std::string> warnings;
+  bool ask_about_weak_memory = true;
 };
 
 // Throws InputError.

@@ -14,6 +14,7 @@ namespace lockcheck::review {
 enum class LineState : std::uint8_t {
   run,
   only_alone,  // in a set-up or a check, with no other process beside it
+  only_under_sc,
   in_part,
   never,
   not_compiled,  // an #if hides it, or it is dead or does nothing in this build

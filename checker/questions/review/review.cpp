@@ -240,7 +240,7 @@ class Reviewer {
     after.replaced = before.replaced;
     index_before_.set_checked_types(types);
     index_after_.set_checked_types(types);
-    review_.unrun = find_unrun_lines(changes_, before, after);
+    review_.unrun = find_unrun_lines(changes_, before, after, request_.jobs.ask_about_weak_memory);
   }
 
   const Request& request_;

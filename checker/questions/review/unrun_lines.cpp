@@ -15,8 +15,11 @@ using Kind = Definition::Kind;
 
 class LineJudge {
  public:
-  explicit LineJudge(const CheckedSide& checked) : checked_(checked), index_(checked.index) {
-    for (const auto& [job, findings] : checked.findings) run_.add(findings->code_run);
+  LineJudge(const CheckedSide& checked, bool needs_weak_memory)
+      : checked_(checked), index_(checked.index) {
+    for (const auto& [job, findings] : checked.findings) {
+      if (!needs_weak_memory || job->has_weak_memory()) run_.add(findings->code_run);
+    }
     run_.replaced = checked.replaced;
   }
 
@@ -162,8 +165,10 @@ class LineJudge {
 }  // namespace
 
 std::vector<UnrunLines> find_unrun_lines(const Changes& changes, const CheckedSide& before,
-                                         const CheckedSide& after) {
-  std::array judges = {LineJudge(before), LineJudge(after)};
+                                         const CheckedSide& after, bool needs_weak_memory) {
+  std::array judges = {LineJudge(before, false), LineJudge(after, false)};
+  std::array strict_judges = {LineJudge(before, needs_weak_memory),
+                              LineJudge(after, needs_weak_memory)};
   std::vector<UnrunLines> all;
   for (const auto& [file, change] : changes) {
     const std::array sides = {&change.removed, &change.added};
@@ -173,7 +178,14 @@ std::vector<UnrunLines> find_unrun_lines(const Changes& changes, const CheckedSi
         const Definition& definition = outline.definitions()[number];
         UnrunLines unrun{file, definition.name(), side == 0, false,
                          judges.at(side).unrun_among(file, outline, definition, lines)};
+        for (UnrunLine line :
+             strict_judges.at(side).unrun_among(file, outline, definition, lines)) {
+          line.why = LineState::only_under_sc;
+          if (std::ranges::count(unrun.lines, line.number, &UnrunLine::number) == 0)
+            unrun.lines.push_back(line);
+        }
         if (unrun.lines.empty()) continue;
+        std::ranges::sort(unrun.lines, {}, &UnrunLine::number);
         unrun.matter = std::ranges::count(unrun.lines, LineState::redefined, &UnrunLine::why) > 0 ||
                        judges.at(side).matters(file, definition, lines);
         for (const Definition& twin : sides.at(1 - side)->outline->definitions()) {

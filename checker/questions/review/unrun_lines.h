@@ -36,7 +36,8 @@ struct CheckedSide {
   std::set<std::string> replaced{};  // in any scenario, whether the change affects it or not
 };
 
+// With `needs_weak_memory`, to have run under sc or x86 alone is not enough.
 std::vector<UnrunLines> find_unrun_lines(const Changes& changes, const CheckedSide& before,
-                                         const CheckedSide& after);
+                                         const CheckedSide& after, bool needs_weak_memory);
 
 }  // namespace lockcheck::review

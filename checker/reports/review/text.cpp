@@ -88,7 +88,7 @@ std::string verdicts(const Review& review) {
       (*alike)[1] += "," + row[1];
     }
   }
-  constexpr std::string_view kAll = "x86,arm,arm-llsc,power";
+  constexpr std::string_view kAll = "arm,arm-llsc,power,x86";
   for (std::vector<std::string>& row : rows) {
     if (row[1].ends_with(kAll))
       row[1].replace(row[1].size() - kAll.size(), kAll.size(), "hardware");

@@ -76,8 +76,9 @@ std::string_view outcome_word(Outcome outcome) {
 }
 
 std::string_view why_unrun(LineState state) {
-  constexpr std::array<std::string_view, 7> kWords = {"run",
+  constexpr std::array<std::string_view, 8> kWords = {"run",
                                                       "run only with no other process beside it",
+                                                      "run only without weak memory",
                                                       "run only in part",
                                                       "never run",
                                                       "compiled to nothing",

@@ -42,9 +42,9 @@ bool result_is_used(const Process& process) {
   for (const Call& call : process.calls | std::views::reverse) {
     const Instruction& at = call.instruction();
     if (!at.result_is_used) return false;
-    std::uint32_t next = call.at + 1;
-    while (call.function->code[next].opcode == Opcode::fence) ++next;
-    if (call.function->code[next].opcode != Opcode::leave) break;
+    const Instruction* next = &at + 1;
+    while (next->opcode == Opcode::fence || next->opcode == Opcode::mark) ++next;
+    if (next->opcode != Opcode::leave) break;
   }
   return true;
 }
