@@ -11,7 +11,7 @@ ViewMemory::ViewMemory(const Layout& layout, MemoryOptions options)
     : layout_(layout),
       options_(options),
       threads_(static_cast<ThreadId>(layout.threads.size())),
-      views_per_thread_(3 + (layout.has_early_operations ? 1 : 0) +
+      views_per_thread_(3 + (layout.views_ahead > 0 ? layout.views_ahead + 1 : 0) +
                         (layout.has_release_fences ? 1 : 0)) {
   for (LocationId location = 0; location < layout.locations.size(); ++location) {
     const Storage storage = layout.locations[location].storage;
@@ -85,7 +85,9 @@ void ViewMemory::choices(const State& state, ThreadId thread, const Op& op,
   }
   const std::uint32_t column = places_[op.location].column;
   Stamp known = stamp(state, current(thread), column);
-  if (op.timing == Timing::early) known = std::max(known, stamp(state, ahead(thread), column));
+  if (layout_.views_ahead > 0) known = std::max(known, stamp(state, touched_early(thread), column));
+  for (std::size_t each = 0; op.is_early && each < op.views_known; ++each)
+    known = std::max(known, stamp(state, ahead(thread, each), column));
   const std::size_t last = last_write(state, column);
   std::size_t oldest = last;
   while (oldest > 0 && state.writes[oldest - 1].column == column &&
@@ -156,7 +158,7 @@ bool ViewMemory::tells_no_more(const State& state, ThreadId thread, std::size_t 
 // Guarded by "a fence after a store may run later than a fence of the store's reader"
 // (tests/oracle).
 Mover ViewMemory::mover(const State& state, ThreadId thread, const Op& op) const {
-  if (op.timing != Timing::in_order) return Mover::none;
+  if (op.is_early && op.order != Order::plain) return Mover::none;
   if (op.kind == OpKind::fence) {
     // A processor has each of these at one instant with an access, so no other run is needed.
     if (op.fence_role == FenceRole::opens) return Mover::right;
@@ -180,9 +182,9 @@ void ViewMemory::apply(State& state, ThreadId thread, const Op& op, Choice choic
                        Value written) const {
   if (op.kind == OpKind::fence) {
     fence(state, thread, op.order);
-    return finish_fence(state, thread, op.fence_role);
+    return finish_fence(state, thread, op);
   }
-  if (op.timing != Timing::in_order) return apply_early(state, thread, op, choice, written);
+  if (op.is_early) return apply_early(state, thread, op, choice, written);
   const Place& place = places_[op.location];
   const Order order = op.order_after(choice.value);
   const bool writes = op.writes_after(choice.value);

@@ -130,9 +130,13 @@ class ViewMemory {
   [[nodiscard]] std::size_t released(ThreadId thread) const {
     return current(thread) + 2 * shape_.lanes();
   }
-  // These two are there only if the layout needs them. See views_processors.cpp.
-  [[nodiscard]] std::size_t ahead(ThreadId thread) const {
-    return current(thread) + 3 * shape_.lanes();
+  // These three are there only if the layout needs them. See views_processors.cpp.
+  [[nodiscard]] std::size_t ahead(ThreadId thread, std::size_t which) const {
+    return current(thread) + (3 + which) * shape_.lanes();
+  }
+  // Each stamp is that of the thread's last early access to that column, and tells it of no other.
+  [[nodiscard]] std::size_t touched_early(ThreadId thread) const {
+    return ahead(thread, layout_.views_ahead);
   }
   [[nodiscard]] std::size_t awaited(ThreadId thread) const {
     return current(thread + 1) - shape_.lanes();
@@ -163,7 +167,7 @@ class ViewMemory {
 
   // views_processors.cpp: what Arm and POWER add to them.
   void apply_early(State& state, ThreadId thread, Op op, Choice choice, Value written) const;
-  void finish_fence(State& state, ThreadId thread, FenceRole role) const;
+  void finish_fence(State& state, ThreadId thread, const Op& fence) const;
   void find_own_reads();
 
   // views_tidy.cpp: one form for states that behave alike.

@@ -8,28 +8,39 @@
 
 namespace lockcheck {
 
-// What an early operation learns, and that it happened, is kept in the view `ahead` until its
-// thread rejoins it. So the operations that it passed are ordered as if it were still to come.
+// What an early operation learns, and that it happened, is kept in one of the views `ahead` until
+// its thread rejoins that. So the operations that it passed are ordered as if it were still to
+// come. The thread rejoins them from the first on, and the rest move up.
 void ViewMemory::apply_early(State& state, ThreadId thread, Op op, Choice choice,
                              Value written) const {
   const std::uint32_t saved = add_view(state, current(thread));
-  if (std::exchange(op.timing, Timing::in_order) == Timing::early)
-    shape_.join(&state.lanes[current(thread)], &state.lanes[ahead(thread)]);
+  op.is_early = false;
+  for (std::size_t each = 0; each < op.views_known; ++each)
+    shape_.join(&state.lanes[current(thread)], &state.lanes[ahead(thread, each)]);
   apply(state, thread, op, choice, written);
-  shape_.join(&state.lanes[ahead(thread)], &state.lanes[current(thread)]);
+  // A thread's accesses to one location are always made in order, so each later one may know this.
+  if (const std::uint32_t column = places_[op.location].column; column != kNone)
+    stamp(state, touched_early(thread), column) = stamp(state, current(thread), column);
+  shape_.join(&state.lanes[ahead(thread, op.view_ahead)], &state.lanes[current(thread)]);
   shape_.copy(&state.lanes[current(thread)], &state.lanes[saved]);
 }
 
 // On Arm a release, and so all before it, is visible to everyone before any later acquire of its
 // thread reads. All that follows that acquire is later still. So what was visible at the release is
 // `awaited`, and from the acquire on the thread knows it, and its writes carry it.
-void ViewMemory::finish_fence(State& state, ThreadId thread, FenceRole role) const {
+void ViewMemory::finish_fence(State& state, ThreadId thread, const Op& fence) const {
+  const FenceRole role = fence.fence_role;
   const auto view = [&](std::size_t at) { return &state.lanes[at]; };
   if (role == FenceRole::orders_loads) {
     shape_.join(view(released(thread)), &own_reads_[thread * shape_.lanes()]);
   } else if (role == FenceRole::rejoins) {
-    shape_.join(view(current(thread)), view(ahead(thread)));
-    shape_.clear(view(ahead(thread)));
+    for (std::size_t each = 0; each < layout_.views_ahead; ++each) {
+      shape_.join(view(each < fence.views_known ? current(thread)
+                                                : ahead(thread, each - fence.views_known)),
+                  view(ahead(thread, each)));
+      shape_.clear(view(ahead(thread, each)));
+    }
+    if (fence.views_known == layout_.views_ahead) shape_.clear(view(touched_early(thread)));
   } else if (role == FenceRole::after_release || role == FenceRole::late_release) {
     shape_.join_stamps(view(fenced()), view(current(thread)));
     shape_.join(view(awaited(thread)), view(current(thread)));

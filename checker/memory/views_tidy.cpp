@@ -57,7 +57,7 @@ bool ViewMemory::well_formed(const State& state) const {
 // always writes, so it cannot read a write that another update has read, and its view may pass
 // those. A compare-exchange can, when it fails, so it is left alone. Off with --no-reduce.
 void ViewMemory::acquire_early(State& state, ThreadId thread, const Op& op) const {
-  if (op.timing != Timing::in_order) return;
+  if (op.is_early) return;
   if (op.kind == OpKind::fence && op.order == Order::seq_cst) {
     shape_.join_stamps(&state.lanes[acquirable(thread)], &state.lanes[fenced()]);
     fence(state, thread, Order::acq_rel);

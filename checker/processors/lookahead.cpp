@@ -28,9 +28,10 @@ bool is_release(const Op& op) { return may_write(op) && releases(op.order); }
 
 // On Arm, a release is before each later acquire, and so before all that follows that. A
 // compare-exchange may turn out to write nothing, and then it is no release.
+bool always_releases(const Op& op) { return is_release(op) && op.kind != OpKind::compare_exchange; }
+
 bool must_follow(const Edge& edge, const Offer& later) {
-  const Op& op = edge.from->op;
-  return later.follows_acquire && is_release(op) && op.kind != OpKind::compare_exchange;
+  return later.follows_acquire && always_releases(edge.from->op);
 }
 
 }  // namespace
@@ -45,6 +46,29 @@ std::uint64_t hash_of(const std::vector<Made>& made) {
   std::uint64_t hash = 0;
   for (const Made& each : made) hash = (hash * 1021 + each.op.location) * 1021 + each.result;
   return hash;
+}
+
+// To know a view is to know of all that went early into it. That is true of a relaxed access, which
+// was made in its own time. It is not true of an acquire that comes later in the program, or of an
+// atomic write that went early only so that the thread could read it. A view has only its own
+// operations and those of the views before it, so all may be known up to the first that has one
+// such.
+std::uint8_t views_known_before(const std::vector<Made>& made, const Layout& layout,
+                                Reading reading) {
+  for (auto each = made.begin(); each != made.end(); ++each) {
+    const Op& op = each->op;
+    if (each->read_only || !op.accesses()) continue;
+    const Storage storage = layout.locations[op.location].storage;
+    const bool is_atomic_write =
+        may_write(op) && storage != Storage::plain && storage != Storage::guarded;
+    const auto reads_it = [&](const Made& later) {
+      return later.op.reads() && later.op.location == op.location;
+    };
+    if (op.order > Order::relaxed ||
+        (is_atomic_write && std::any_of(each + 1, made.end(), reads_it)))
+      return each->view_ahead;
+  }
+  return views_ahead_for(reading);
 }
 
 Lookahead::Lookahead(const Program& program, Reading reading, bool knows_nothing)
@@ -227,6 +251,7 @@ Lookahead::Future Lookahead::common_future(const Place& place) const {
     for (Certain each : next.certain) {
       bool is_certain = may_pass(*place.ways[way].first, each);
       each.stops_here = must_follow(*place.ways[way].first, each.offer);
+      each.wanted = each.is_wanted_earlier();
       for (Number rival = 0; rival < place.ways.size() && is_certain; ++rival) {
         const Future& other = places_[place.ways[rival].second].future;
         const Node& node = *each.offer.node;
@@ -242,10 +267,12 @@ Lookahead::Future Lookahead::common_future(const Place& place) const {
                      may_pass(*place.ways[rival].first, *twin);
         each.stops_here |= must_follow(*place.ways[rival].first, twin->offer);
         each.offer.read_only |= twin->offer.read_only || !write_alike(node, *twin->offer.node);
-        each.offer.follows_all &= twin->offer.follows_all;
+        each.offer.views_known = std::min(each.offer.views_known, twin->offer.views_known);
         each.offer.follows_acquire &= twin->offer.follows_acquire;
         each.offer.is_read_back |= twin->offer.is_read_back;
-        each.wanted |= twin->wanted;
+        each.offer.follows_helpers |= twin->offer.follows_helpers;
+        each.offer.may_pass_release |= twin->offer.may_pass_release;
+        each.wanted |= twin->is_wanted_earlier();
         each.reaches_out |= twin->reaches_out;
         each.feeds_a_read |= twin->feeds_a_read;
         each.is_overwritten |= twin->is_overwritten;
@@ -266,7 +293,11 @@ Lookahead::Future Lookahead::future_of(const Place& place, bool finds_wanted) {
   if (place.own && !are_alike(place.own->op, op)) return {};
   Future future = common_future(place);
 
-  for (Certain& each : future.certain) each.offer.follows_acquire |= always_acquires(op);
+  for (Certain& each : future.certain) {
+    each.is_useless_earlier = always_releases(op) && !each.offer.may_pass_release;
+    each.offer.follows_acquire |= always_acquires(op);
+    each.offer.may_pass_release &= !always_acquires(op);
+  }
   if (place.own && !place.own->read_only) return future;
 
   const bool is_passed = passing == Passing::free || place.own;
@@ -285,7 +316,11 @@ Lookahead::Future Lookahead::future_of(const Place& place, bool finds_wanted) {
   }
   if (place.own || !have_one_subject(node, node)) return future;
 
-  Certain own{{&node, false, place.made.empty(), always_acquires(op)}};
+  Certain own{{.node = &node,
+               .views_known = views_known_before(place.made, layout_, reading_),
+               .follows_acquire = always_acquires(op),
+               .is_store = is_wanted_store(op),
+               .follows_helpers = std::ranges::none_of(place.made, &Made::only_helps)}};
   if (finds_wanted) find_whether_wanted(place, future, own);
   future.certain.insert(future.certain.begin(), own);
   return future;
@@ -301,13 +336,19 @@ void Lookahead::find_whether_wanted(const Place& place, const Future& future, Ce
                     each.offer.read_only == later.offer.read_only;
            });
   };
-  own.wanted = is_wanted_store(op);
+  own.wanted = own.offer.is_store;
+  own.offer.may_pass_release = own.wanted && !always_acquires(op);
   for (const auto& [edge, next] : place.ways) {
     for (const Certain& later : places_[next].future.certain) {
-      if (!is_held_back(later) || !may_pass(*edge, later)) continue;
+      // What must follow a release passes nothing before that, whether the release goes early or
+      // not.
+      if (!is_held_back(later) || !may_pass(*edge, later) || !later.is_wanted_earlier() ||
+          (always_releases(op) && !later.offer.may_pass_release))
+        continue;
       const Op& later_op = later.offer.node->op;
       const bool is_on_own_subject = have_one_subject(node, *later.offer.node);
       own.wanted = true;
+      own.offer.may_pass_release |= later.offer.may_pass_release && !always_acquires(op);
       own.reaches_out |= !is_on_own_subject || later.reaches_out;
       // No write passes a read of its own location, so forwarding helps only another's.
       const bool is_forwarded = is_on_own_subject && later.reaches_out;

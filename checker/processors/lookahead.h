@@ -17,6 +17,9 @@
 // before an earlier load, and goes early only if a later store needs its result. If that store
 // needs only what an update read, then only the read goes.
 //
+// What goes early only to help a store can as well go just before that store, and in the order of
+// the program. So once a thread has made such an operation it goes on to a store, if it can.
+//
 // What has not been learned can hide a store, so no search is final while Lookahead would offer
 // more than it did. Guarded by "the processors agree with their axioms on random programs"
 // (tests/oracle).
@@ -45,6 +48,8 @@ struct Made {
 
   // Only its read has, since what it writes is not yet known. It is made again in its turn.
   bool read_only = false;
+  std::uint8_t view_ahead = 0;  // as Op's
+  bool only_helps = false;      // it went early for a store that has not yet gone
 
   [[nodiscard]] bool is_of(const Node& node) const;
   bool operator==(const Made&) const = default;
@@ -53,11 +58,23 @@ struct Made {
 std::vector<Made>::iterator first_of(const Node& node, std::vector<Made>& made);
 std::uint64_t hash_of(const std::vector<Made>& made);
 
+// More views ahead make a state larger, and a false alarm rarer.
+constexpr std::uint8_t views_ahead_for(Reading reading) {
+  return reading == Reading::weakest ? 2 : 6;
+}
+
+// How many views ahead an operation may know, if these have gone early and come after it.
+std::uint8_t views_known_before(const std::vector<Made>& made, const Layout& layout,
+                                Reading reading);
+
 struct Offer {
   const Node* node = nullptr;  // one at which the thread makes the operation
   bool read_only = false;
-  bool follows_all = false;       // that have gone early
+  std::uint8_t views_known = 0;
   bool follows_acquire = false;   // or is one
+  bool is_store = false;          // one that is worth making early for its own sake
+  bool follows_helpers = false;   // each that `only_helps` comes before it
+  bool may_pass_release = false;  // it is or helps a store with no acquire before it
   bool only_if_it_fails = false;  // a compare-exchange
 
   // It reads, and on the way to a store the thread reads back a write of its own. That write is of
@@ -103,7 +120,10 @@ class Lookahead {
     bool feeds_a_read = false;    // it is, or keeps back, a store that the thread reads back
     bool is_overwritten = false;  // it keeps such a store back
     bool stops_here = false;      // it may pass the place's operation, and none before that
+    bool is_useless_earlier =
+        false;  // that operation is a release, which all that it helps must follow
 
+    [[nodiscard]] bool is_wanted_earlier() const { return wanted && !is_useless_earlier; }
     bool operator==(const Certain&) const = default;
   };
   struct Future {

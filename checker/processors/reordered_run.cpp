@@ -17,7 +17,8 @@ ReorderedSource::Run::Run(ReorderedSource& source, std::span<const Value> identi
       stage_(static_cast<Stage>(identity[2])),
       after_order_(static_cast<Order>(identity[3])),
       after_(static_cast<FenceRole>(identity[4])),
-      choice_(identity[5]) {
+      choice_(identity[5]),
+      views_to_rejoin_(static_cast<std::uint8_t>(identity[6])) {
   settle();
 }
 
@@ -27,22 +28,36 @@ std::vector<Value> ReorderedSource::Run::identity() const {
           static_cast<Value>(stage_),
           static_cast<Value>(after_order_),
           static_cast<Value>(after_),
-          choice_};
+          choice_,
+          views_to_rejoin_};
+}
+
+const Failure& ReorderedSource::Run::failure() const {
+  static const Failure kImpossible{"impossible", {}, {}, true};
+  return stage_ == Stage::impossible ? kImpossible : node_->failure;
 }
 
 const ReorderedSource::Option& ReorderedSource::Run::option() const {
   return source_.options(question()).at(choice_ - kFirstOption);
 }
 
+bool ReorderedSource::Run::owes_a_store() const {
+  return made_ != 0 && source_.made(made_).back().only_helps;
+}
+
 // Nothing if this stage has no operation.
 std::optional<Op> ReorderedSource::Run::next_op() const {
-  if (choice_ >= kFirstOption) return option().op;
+  if (choice_ >= kFirstOption) {
+    Op early = option().op;
+    early.view_ahead = view_for(option().offer);
+    return early;
+  }
   const bool may_go_ahead = stage_ == Stage::after
                                 ? after_ == FenceRole::after_release
                                 : stage_ == Stage::before && node_->op.accesses();
   if (may_go_ahead && choice_ == kNotAsked) {
     if (const std::size_t count = source_.options(question()).size(); count > 0)
-      return Op{.kind = OpKind::choose, .operand = 1 + count};
+      return Op{.kind = OpKind::choose, .operand = (owes_a_store() ? 0 : 1) + count};
   }
   const Emitted code = emitted(node_->op, source_.reading_, source_.layout_);
   switch (stage_) {
@@ -52,7 +67,10 @@ std::optional<Op> ReorderedSource::Run::next_op() const {
         return fence(after_order_, FenceRole::late_release);
       return fence(after_order_, after_);
     case Stage::rejoin:
-      return fence(Order::relaxed, FenceRole::rejoins);
+      return Op{
+          .kind = OpKind::fence, .fence_role = FenceRole::rejoins, .views_known = views_to_rejoin_};
+    case Stage::impossible:
+      return Op{.kind = OpKind::fail};
     case Stage::before:
       return code.before;
     case Stage::probe:
@@ -77,23 +95,36 @@ void ReorderedSource::Run::settle() {
   op_ = *next;
 }
 
-// Rejoining tells the operations that are still to be made of all that went early. That is true of
-// a relaxed access, which was made in its own time. It is not true of an acquire that comes later
-// in the program, or of a write that went early only so that the thread could read it.
-bool ReorderedSource::Run::may_rejoin() const {
-  const std::vector<Made>& rest = source_.made(made_);
-  return std::ranges::none_of(rest, [&](const Made& each) {
-    const auto shares_location = [&](const Made& other) {
-      return &other != &each && other.op.accesses() && other.op.location == each.op.location;
-    };
-    return !each.read_only && each.op.accesses() &&
-           (each.op.order > Order::relaxed || std::ranges::any_of(rest, shares_location));
+// An acquire gets a view of its own while there is one, and so does an atomic write after it. What
+// lies between two of them can then be told of the first alone. The numbers never fall along a
+// list.
+std::uint8_t ReorderedSource::Run::view_for(const Offer& offer) const {
+  const std::vector<Made>& made = source_.made(made_);
+  if (made.empty()) return 0;
+  const std::uint8_t last = made.back().view_ahead;
+  const Op& op = offer.node->op;
+  const bool follows_acquire = std::ranges::any_of(made, [&](const Made& each) {
+    return each.view_ahead == last && each.op.order > Order::relaxed;
   });
+  const bool is_atomic_write = op.accesses() && op.kind != OpKind::load && op.order != Order::plain;
+  const bool needs_own =
+      !offer.read_only && (op.order > Order::relaxed || (is_atomic_write && follows_acquire));
+  return std::min<std::uint8_t>(last + (needs_own ? 1 : 0), source_.layout_.views_ahead - 1);
+}
+
+void ReorderedSource::Run::plan_to_rejoin() {
+  std::vector<Made> rest = source_.made(made_);
+  views_to_rejoin_ = views_known_before(rest, source_.layout_, source_.reading_);
+  for (Made& each : rest) each.view_ahead -= std::min(each.view_ahead, views_to_rejoin_);
+  made_ = source_.number_of(rest);
 }
 
 // Goes past what has been made already. A thread that is ahead of itself is never idle.
 void ReorderedSource::Run::catch_up() {
-  const MadeId before = made_;
+  // The store could not go after all, or it passes the fence that has now been run.
+  std::vector<Made> unbound = source_.made(made_);
+  for (Made& each : unbound) each.only_helps = false;
+  const MadeId before = made_ = source_.number_of(unbound);
   while (made_ != 0 && node_->op.kind != OpKind::fail) {
     std::vector<Made> rest = source_.made(made_);
     const auto own = first_of(*node_, rest);
@@ -121,7 +152,8 @@ void ReorderedSource::Run::catch_up() {
     made_ = source_.number_of(rest);
     follow(*edge);
   }
-  stage_ = made_ != before && may_rejoin() ? Stage::rejoin : Stage::before;
+  if (made_ != before) plan_to_rejoin();
+  stage_ = views_to_rejoin_ > 0 ? Stage::rejoin : Stage::before;
   choice_ = kNotAsked;
 }
 
@@ -135,7 +167,7 @@ void ReorderedSource::Run::advance(Value result) {
   if (choice_ >= kFirstOption) {
     complete_early(result);
   } else if (op_.kind == OpKind::choose && stage_ != Stage::operation) {
-    choice_ = kInOrder + result;
+    choice_ = (owes_a_store() ? kFirstOption : kInOrder) + result;
   } else if (stage_ == Stage::after) {
     after_ = FenceRole::none;
     after_order_ = Order::relaxed;
@@ -144,6 +176,7 @@ void ReorderedSource::Run::advance(Value result) {
     complete(result);
   } else {
     choice_ = stage_ == Stage::rejoin ? kNotAsked : kInOrder;
+    views_to_rejoin_ = 0;
     stage_ = static_cast<Stage>(static_cast<int>(stage_) + 1);
   }
   settle();
@@ -159,6 +192,12 @@ void ReorderedSource::Run::complete(Value result) {
   if (made_ != 0) {
     std::vector<Made> rest = source_.made(made_);
     const auto own = first_of(node, rest);
+    // An update reads once. The run in which it reads what it read early is another.
+    if (own != rest.end() && own->result != result) {
+      stage_ = Stage::impossible;
+      choice_ = kInOrder;
+      return;
+    }
     if (own != rest.end()) rest.erase(own);
     made_ = source_.number_of(rest);
   }
@@ -176,8 +215,9 @@ void ReorderedSource::Run::complete(Value result) {
 void ReorderedSource::Run::complete_early(Value result) {
   const Offer offer = option().offer;
   const Node& node = *offer.node;
-  Made made{node.op, node.op.kind == OpKind::choose ? node.position : Position(), result, 0,
-            offer.read_only};
+  Made made{node.op,         node.op.kind == OpKind::choose ? node.position : Position(),
+            result,          0,
+            offer.read_only, op_.view_ahead};
   choice_ = kInOrder;
   if (!offer.read_only && node.op.reads()) {
     if (node.op.writes_after(result) != op_.writes_after(result)) return;
@@ -191,6 +231,9 @@ void ReorderedSource::Run::complete_early(Value result) {
   if (listener_ && !offer.read_only) listener_(result, true, results_on_the_way(offer));
   std::vector<Made> all = source_.made(made_);
   all.push_back(made);
+  all.back().only_helps = true;
+  for (Made& each : all)
+    each.only_helps &= !offer.is_store || offer.read_only || !op_.writes_after(result);
   made_ = source_.number_of(all);
   choice_ = kNotAsked;
 }

@@ -16,18 +16,19 @@ class ReorderedSource::Run final : public ThreadRun {
   [[nodiscard]] const Op& op() const override { return op_; }
   [[nodiscard]] Position position() const override { return node_->position; }
   [[nodiscard]] const LockState& locks() const override { return node_->locks; }
-  [[nodiscard]] const Failure& failure() const override { return node_->failure; }
+  [[nodiscard]] const Failure& failure() const override;
   [[nodiscard]] Description describe() const override { return {}; }
   [[nodiscard]] std::vector<Value> identity() const override;
   [[nodiscard]] const Effect& effect() const override { return effect_; }
   void advance(Value result) override;
 
   void listen(Listener listener) { listener_ = std::move(listener); }
-  [[nodiscard]] bool is_ahead() const { return made_ != 0 && !node_->op.ended(); }
+  [[nodiscard]] bool is_ahead() const { return made_ != 0 && !op_.ended(); }
 
  private:
-  // What is next, in this order. The first two come before the node's own operation.
-  enum class Stage : std::uint8_t { after, rejoin, before, probe, opening, operation };
+  // What is next, in this order. The first two come before the node's own operation. A run that
+  // has turned out to be none of the program's goes no further.
+  enum class Stage : std::uint8_t { after, rejoin, before, probe, opening, operation, impossible };
 
   // `choice_` is one of these, or kFirstOption plus the option that is being made.
   static constexpr Value kNotAsked = 0;
@@ -37,7 +38,9 @@ class ReorderedSource::Run final : public ThreadRun {
   [[nodiscard]] Question question() const { return {node_->id, made_, stage_ == Stage::after}; }
   [[nodiscard]] const Option& option() const;
   [[nodiscard]] std::optional<Op> next_op() const;
-  [[nodiscard]] bool may_rejoin() const;
+  [[nodiscard]] std::uint8_t view_for(const Offer& offer) const;
+  [[nodiscard]] bool owes_a_store() const;
+  void plan_to_rejoin();
   void settle();
   void catch_up();
   void follow(const Edge& edge);
@@ -52,6 +55,7 @@ class ReorderedSource::Run final : public ThreadRun {
   Order after_order_ = Order::relaxed;  // of the fence after the last operation
   FenceRole after_ = FenceRole::none;
   Value choice_ = kNotAsked;
+  std::uint8_t views_to_rejoin_ = 0;
 
   Op op_;
   Effect effect_;

@@ -12,6 +12,7 @@ namespace {
 
 // A loop with no dependency could go ahead for ever.
 constexpr std::ptrdiff_t kMostEarlyOnOneSubject = 4;
+constexpr std::ptrdiff_t kMostHelpersOnOneSubject = 16;
 
 }  // namespace
 
@@ -21,7 +22,7 @@ ReorderedSource::ReorderedSource(Program& program, Reading reading, bool looks_a
       layout_(program.layout()),
       lookahead_(program, reading, !looks_ahead),
       made_(1) {
-  layout_.has_early_operations = looks_ahead;
+  layout_.views_ahead = looks_ahead ? views_ahead_for(reading) : 0;
   layout_.has_release_fences = reading == Reading::arm || reading == Reading::arm_llsc;
   layout_.series.clear();
   layout_.renumberings.clear();
@@ -58,6 +59,12 @@ const std::vector<ReorderedSource::Option>& ReorderedSource::options(Question qu
   return answers_[question] = options_from(lookahead_, question);
 }
 
+// The least is kept, so that it does not depend on which OS thread came first.
+void ReorderedSource::note_bound(std::string_view why, const Node& load) {
+  const std::string text = fmt::format("{} at {}:{}", why, load.position.file, load.position.line);
+  if (bound_.empty() || text < bound_) bound_ = text;
+}
+
 std::vector<ReorderedSource::Option> ReorderedSource::options_from(Lookahead& lookahead,
                                                                    Question question) {
   const Node& at = program_.node(question.node);
@@ -66,19 +73,18 @@ std::vector<ReorderedSource::Option> ReorderedSource::options_from(Lookahead& lo
   if (!question.passes_fence && !lookahead.is_worth_passing(at.op)) return options;
   for (const Offer& offer : lookahead.offers(at, made)) {
     const Node& node = *offer.node;
-    if (offer.is_read_back) {
-      // The least, so that it does not depend on which OS thread came first.
-      const std::string why = fmt::format(
-          "a store may pass the read of {} at {}:{}, by way of a write that its thread reads back",
-          layout_.locations[node.op.location].name, node.position.file, node.position.line);
-      if (bound_.empty() || why < bound_) bound_ = why;
-    }
-    const auto repeats =
-        std::ranges::count_if(made, [&](const Made& each) { return each.is_of(node); });
-    if (!question.passes_fence && &node == &at && repeats == 0) continue;
-    if (question.passes_fence && offer.follows_acquire) continue;
-    if (repeats >= kMostEarlyOnOneSubject) {
-      if (&lookahead == &lookahead_) bound_ = "a loop can make ever more stores ahead of a load";
+    if (!offer.follows_helpers || (question.passes_fence && !offer.may_pass_release)) continue;
+    if (offer.is_read_back)
+      note_bound("by way of a write that its thread reads back, a store may pass the load", node);
+    const auto repeats = std::ranges::count_if(made, [&](const Made& each) {
+      return each.is_of(node) && (!offer.is_store || each.op.kind != OpKind::load);
+    });
+    if (!question.passes_fence && &node == &at &&
+        std::ranges::none_of(made, [&](const Made& each) { return each.is_of(node); }))
+      continue;
+    if (repeats >= (offer.is_store ? kMostEarlyOnOneSubject : kMostHelpersOnOneSubject)) {
+      if (&lookahead == &lookahead_)
+        note_bound("a loop can make ever more stores ahead of the load", at);
       continue;
     }
     const Emitted code = emitted(node.op, reading_, layout_);
@@ -86,7 +92,8 @@ std::vector<ReorderedSource::Option> ReorderedSource::options_from(Lookahead& lo
     if (offer.only_if_it_fails && !code.probe)
       op = {.kind = OpKind::load, .order = op.failure_order, .location = op.location};
     if (offer.read_only) op = {.kind = OpKind::load, .location = op.location};
-    if (op.accesses()) op.timing = offer.follows_all ? Timing::early : Timing::early_alone;
+    op.is_early = op.accesses();
+    op.views_known = op.is_early ? offer.views_known : 0;
     op.role = LockRole::none;
     op.may_rest = false;
     if (!std::exchange(op.may_block, false) || op.kind == OpKind::load) {

@@ -70,6 +70,7 @@ class ReorderedSource final : public Source {
 
   const std::vector<Option>& options(Question question);
   std::vector<Option> options_from(Lookahead& lookahead, Question question);
+  void note_bound(std::string_view why, const Node& load);
   MadeId number_of(const std::vector<Made>& made);
   const std::vector<Made>& made(MadeId id);
 

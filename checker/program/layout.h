@@ -80,7 +80,7 @@ struct Layout {
   std::vector<SeriesUse> series;
   std::vector<Permutation> renumberings;
   bool fuses_plain_accesses = false;  // see engines/states/machine.cpp
-  bool has_early_operations = false;  // see Timing
+  std::uint8_t views_ahead = 0;       // for each thread, if operations may go early
   bool has_release_fences = false;    // see FenceRole::after_release
   bool has_idle_check = false;
   bool has_end_check = false;

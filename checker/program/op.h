@@ -41,12 +41,8 @@ enum class LockRole : std::uint8_t {
   release_shared,
 };
 
-// Only processors/reordered_source.h makes use of the next two. See memory/views_processors.cpp.
-enum class Timing : std::uint8_t {
-  in_order,
-  early,        // ahead of operations of its thread, and after all that went early before it
-  early_alone,  // the same, but some that went early may follow it in the program
-};
+// Only processors/reordered_source.h makes use of this, and of the last four fields of Op. See
+// memory/views_processors.cpp.
 enum class FenceRole : std::uint8_t {
   none,
   orders_loads,    // an acquire fence that keeps earlier loads before later stores too
@@ -67,8 +63,10 @@ struct Op {
   bool may_rest = false;  // staying blocked here for ever is no hang
   LocationId location = 0;
   Value operand = 0;
-  Timing timing = Timing::in_order;
   FenceRole fence_role = FenceRole::none;
+  bool is_early = false;         // it goes ahead of operations of its thread
+  std::uint8_t views_known = 0;  // of those ahead: how many it knows, or a fence rejoins
+  std::uint8_t view_ahead = 0;   // the one that it adds to
 
   [[nodiscard]] constexpr bool accesses() const { return kind <= OpKind::compare_exchange; }
   [[nodiscard]] constexpr bool reads() const { return accesses() && kind != OpKind::store; }

@@ -43,6 +43,8 @@ struct Failure {
   std::string kind;
   std::string message;
   Position position;
+  bool is_impossible =
+      false;  // no violation: processors/ has guessed, and the program has no such run
 
   bool operator==(const Failure&) const = default;
 };

@@ -88,7 +88,7 @@ class ProcessorInquiry {
       });
     } catch (const ModelError& fault) {
       // Only the last resort is free of approximate views, and even that allows too much.
-      if (persistence == Persistence::with_states && !source.layout().has_early_operations) throw;
+      if (persistence == Persistence::with_states && source.layout().views_ahead == 0) throw;
       result_.incomplete =
           fmt::format("the model failed in a run that may be impossible: {}", fault.what());
       result_.unconfirmed = {"fault"};
@@ -100,7 +100,7 @@ class ProcessorInquiry {
     std::erase_if(result_.unconfirmed, [&](const std::string& kind) { return result_.has(kind); });
     is_doubtful_ = !result_.unconfirmed.empty() || result_.setbacks.writes_pile_up;
     result_.searched_under = options_.memory_model;
-    note_attempts(reading, source.layout().has_early_operations);
+    note_attempts(reading, source.layout().views_ahead > 0);
   }
 
   void note_attempts(Reading reading, bool has_early_operations) {

@@ -5,7 +5,6 @@
 #define SIGNAL_BARRIER_FULL_BARRIERS_H
 
 LC_FLAG(full_barriers, false, "a memory barrier follows each atomic update");
-LC_FLAG(lock_barriers, true, "a read barrier follows the taking of a spinlock");
 
 #define FOLLOW_WITH_BARRIER(name, type, atomic, operand_type)          \
   type LC_AROUND(name)(volatile atomic * word, operand_type operand) { \
@@ -18,14 +17,7 @@ FOLLOW_WITH_BARRIER(pg_atomic_fetch_or_u32, uint32, pg_atomic_uint32, uint32)
 FOLLOW_WITH_BARRIER(pg_atomic_exchange_u32_impl, uint32, pg_atomic_uint32, uint32)
 FOLLOW_WITH_BARRIER(pg_atomic_add_fetch_u64, uint64, pg_atomic_uint64, int64)
 
-/* Without this, a search under Arm ends incomplete. */
-void LC_AROUND(harness_spin_lock)(volatile slock_t* lock) {
-  LC_INNER(harness_spin_lock)(lock);
-  if (lock_barriers) pg_read_barrier();
-}
-
 static void set_up_full_barriers(void) {
-  if (lock_barriers) lc_assume("taking a spinlock is a read barrier");
   if (full_barriers) lc_assume("an atomic update is a full barrier, whatever its instructions are");
 }
 

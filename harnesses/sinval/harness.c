@@ -18,7 +18,6 @@ LC_INTEGER(until_wraparound, 0, 0, 16, "after how many messages their numbers wr
 LC_FLAG(send_only, false, "senders receive nothing, like the startup process");
 enum { NOBODY, READERS, EVERYBODY };
 LC_CHOICE(visitors, "nobody|readers|everybody", "who joins while others run, and then leaves");
-LC_FLAG(lock_barriers, true, "a read barrier follows the taking of a built-in LWLock");
 
 LC_PROPERTY("left-unread", "a backend has messages or a reset waiting, and no flag says so");
 LC_PROPERTY("left-behind", "a backend counts as signalled, but nothing will make it catch up");
@@ -37,13 +36,6 @@ static Datum leave_argument;
 void LC_STAND_IN(on_shmem_exit)(pg_on_exit_callback callback, Datum argument) {
   leave_queue = callback;
   leave_argument = argument;
-}
-
-/* lwlock.c promises more than this. Without it, a search under Arm ends incomplete. */
-bool LC_STAND_IN(LWLockAcquire)(LWLock* lock, LWLockMode mode) {
-  LC_DEFAULT(LWLockAcquire)(lock, mode);
-  if (lock_barriers) pg_read_barrier();
-  return true;
 }
 
 void LC_AROUND(SICleanupQueue)(bool has_lock, int room) {
@@ -141,7 +133,6 @@ void lc_setup(void) {
   make_queue();
   lc_assume("the queue holds %d messages, which are written and read %d at a time", QUEUE_SIZE,
             AT_A_TIME);
-  if (lock_barriers) lc_assume("taking an LWLock is a read barrier");
   if (until_wraparound > 0)
     shmInvalBuffer->minMsgNum = shmInvalBuffer->maxMsgNum = MSGNUMWRAPAROUND - until_wraparound;
   for (int slot = FIRST_SLOT; slot < MaxBackends; slot++) {
