@@ -270,7 +270,6 @@ Lookahead::Future Lookahead::common_future(const Place& place) const {
         each.offer.views_known = std::min(each.offer.views_known, twin->offer.views_known);
         each.offer.follows_acquire &= twin->offer.follows_acquire;
         each.offer.is_read_back |= twin->offer.is_read_back;
-        each.offer.follows_helpers |= twin->offer.follows_helpers;
         each.offer.may_pass_release |= twin->offer.may_pass_release;
         each.wanted |= twin->is_wanted_earlier();
         each.reaches_out |= twin->reaches_out;
@@ -319,8 +318,7 @@ Lookahead::Future Lookahead::future_of(const Place& place, bool finds_wanted) {
   Certain own{{.node = &node,
                .views_known = views_known_before(place.made, layout_, reading_),
                .follows_acquire = always_acquires(op),
-               .is_store = is_wanted_store(op),
-               .follows_helpers = std::ranges::none_of(place.made, &Made::only_helps)}};
+               .is_store = is_wanted_store(op)}};
   if (finds_wanted) find_whether_wanted(place, future, own);
   future.certain.insert(future.certain.begin(), own);
   return future;

@@ -17,8 +17,8 @@
 // before an earlier load, and goes early only if a later store needs its result. If that store
 // needs only what an update read, then only the read goes.
 //
-// What goes early only to help a store can as well go just before that store, and in the order of
-// the program. So once a thread has made such an operation it goes on to a store, if it can.
+// What goes early only to help a store can as well go just before that store. So once a thread has
+// made such an operation it goes on to a store, if it can.
 //
 // What has not been learned can hide a store, so no search is final while Lookahead would offer
 // more than it did. Guarded by "the processors agree with their axioms on random programs"
@@ -73,7 +73,6 @@ struct Offer {
   std::uint8_t views_known = 0;
   bool follows_acquire = false;   // or is one
   bool is_store = false;          // one that is worth making early for its own sake
-  bool follows_helpers = false;   // each that `only_helps` comes before it
   bool may_pass_release = false;  // it is or helps a store with no acquire before it
   bool only_if_it_fails = false;  // a compare-exchange
 

@@ -73,7 +73,7 @@ std::vector<ReorderedSource::Option> ReorderedSource::options_from(Lookahead& lo
   if (!question.passes_fence && !lookahead.is_worth_passing(at.op)) return options;
   for (const Offer& offer : lookahead.offers(at, made)) {
     const Node& node = *offer.node;
-    if (!offer.follows_helpers || (question.passes_fence && !offer.may_pass_release)) continue;
+    if (question.passes_fence && !offer.may_pass_release) continue;
     if (offer.is_read_back)
       note_bound("by way of a write that its thread reads back, a store may pass the load", node);
     const auto repeats = std::ranges::count_if(made, [&](const Made& each) {

@@ -33,7 +33,7 @@ static shm_mq_handle* handle;
 static int* receiver_done; /* a semaphore */
 static struct {
   int sent;
-  bool sender_left, receiver_left;
+  int had_at_detach; /* 1 more than the receiver had, when it was told that the sender had gone */
 }* facts;
 
 static char byte_of(int message, int place) { return 1 + message * LONGEST + place; }
@@ -88,7 +88,7 @@ static void send_all(void) {
     if (quits()) return;
     flush = lc_maybe("forces a flush");
     if (!send_one(message, flush)) {
-      lc_require(facts->receiver_left, "false-detach", "the receiver is still attached");
+      lc_require(queue->mq_detached, "false-detach", "the receiver is still attached");
       lc_reached("receiver-gone");
       return;
     }
@@ -102,7 +102,6 @@ static void sender(void) {
   shm_mq_set_sender(queue, MyProc);
   handle = shm_mq_attach(queue, NULL, NULL);
   run_query(send_all);
-  facts->sender_left = true;
   shm_mq_detach(handle);
 }
 
@@ -116,8 +115,8 @@ static bool receive_one(int message) {
     result = shm_mq_receive(handle, &size, &start, nowait);
   } while (must_retry(result));
   if (result == SHM_MQ_DETACHED) {
-    lc_require(facts->sender_left, "false-detach", "the sender is still attached");
-    lc_require(message >= facts->sent, "lost-message", "it has %d of %d", message, facts->sent);
+    lc_require(queue->mq_detached, "false-detach", "the sender is still attached");
+    facts->had_at_detach = message + 1;
     return false;
   }
   lc_require(message < messages, "wrong-message", "there is one too many");
@@ -142,9 +141,13 @@ static void receiver(void) {
   if (!receiver_first) shm_mq_set_receiver(queue, MyProc);
   handle = shm_mq_attach(queue, NULL, NULL);
   run_query(receive_all);
-  facts->receiver_left = true;
   shm_mq_detach(handle);
   lc_semaphore_post(receiver_done);
+}
+
+static void check_end(void) {
+  const int had = facts->had_at_detach - 1;
+  lc_require(had < 0 || had >= facts->sent, "lost-message", "it has %d of %d", had, facts->sent);
 }
 
 static void start(int number) {
@@ -167,4 +170,5 @@ void lc_setup(void) {
   facts = lc_ghost(sizeof *facts, "facts");
   lc_processes("sender", 1, start, sender);
   lc_processes("receiver", 1, start, receiver);
+  lc_at_end(check_end);
 }

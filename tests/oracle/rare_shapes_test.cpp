@@ -105,6 +105,16 @@ TEST_CASE("on Arm, a store that overwrites a dependent one may be read back befo
        {1, Digest::variable, {{Step::load, kY}, {Step::store, kX, 1, kRelease}}}});
 }
 
+TEST_CASE("on POWER, a load may have to go early for a store that only a later spin shows") {
+  check_on_each_processor(
+      {{1,
+        Digest::nowhere,
+        {{Step::load, kX}, {Step::store_last, kFlag, 0, kRelease}, {Step::store, kY, 2}}},
+       {1,
+        Digest::variable,
+        {{Step::load, kY}, {Step::load, kX}, {Step::spin, kFlag, 1}, {Step::store, kX, 1}}}});
+}
+
 TEST_CASE("on Arm, an acquire may pass a releasing compare-exchange that fails") {
   check_on_each_processor(
       {{1,
