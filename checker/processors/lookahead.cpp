@@ -129,7 +129,7 @@ bool Lookahead::is_worth_passing(const Op& op) const {
   return may_read_late(op, reading_);
 }
 
-std::vector<Offer> Lookahead::offers(const Node& node, const std::vector<Made>& made) {
+std::vector<Offer> Lookahead::all_offers(const Node& node, const std::vector<Made>& made) {
   std::vector<Offer> found;
   if (node.id >= edges_.size() || !leads_to_store_[node.id]) return found;
   const auto first_new = static_cast<Number>(places_.size());
@@ -147,6 +147,24 @@ std::vector<Offer> Lookahead::offers(const Node& node, const std::vector<Made>& 
     if (each.helps == Help::when_it_writes) found.emplace_back(each.offer).read_only = true;
     if (op.kind == OpKind::compare_exchange) found.emplace_back(each.offer).only_if_it_fails = true;
   }
+  return found;
+}
+
+// A helper helps no store that comes before it. Two helpers that can go in the order of the program
+// need not also go in the other.
+std::vector<Offer> Lookahead::offers(const Node& node, const std::vector<Made>& made) {
+  std::vector<Offer> found = all_offers(node, made);
+  if (made.empty() || !made.back().only_helps) return found;
+  const std::vector<Offer> before = all_offers(node, {made.begin(), made.end() - 1});
+  std::erase_if(found, [&](const Offer& offer) {
+    if (offer.follows_helper) return false;
+    return offer.is_store || std::ranges::any_of(before, [&](const Offer& each) {
+             return have_one_subject(*each.node, *offer.node) && each.node->op == offer.node->op &&
+                    each.read_only == offer.read_only &&
+                    each.may_pass_release == offer.may_pass_release &&
+                    each.only_if_it_fails == offer.only_if_it_fails;
+           });
+  });
   return found;
 }
 
@@ -270,6 +288,7 @@ Lookahead::Future Lookahead::common_future(const Place& place) const {
         each.offer.views_known = std::min(each.offer.views_known, twin->offer.views_known);
         each.offer.follows_acquire &= twin->offer.follows_acquire;
         each.offer.is_read_back |= twin->offer.is_read_back;
+        each.offer.follows_helper |= twin->offer.follows_helper;
         each.offer.may_pass_release |= twin->offer.may_pass_release;
         each.wanted |= twin->is_wanted_earlier();
         each.reaches_out |= twin->reaches_out;
@@ -318,7 +337,8 @@ Lookahead::Future Lookahead::future_of(const Place& place, bool finds_wanted) {
   Certain own{{.node = &node,
                .views_known = views_known_before(place.made, layout_, reading_),
                .follows_acquire = always_acquires(op),
-               .is_store = is_wanted_store(op)}};
+               .is_store = is_wanted_store(op),
+               .follows_helper = std::ranges::none_of(place.made, &Made::only_helps)}};
   if (finds_wanted) find_whether_wanted(place, future, own);
   future.certain.insert(future.certain.begin(), own);
   return future;

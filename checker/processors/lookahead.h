@@ -49,7 +49,7 @@ struct Made {
   // Only its read has, since what it writes is not yet known. It is made again in its turn.
   bool read_only = false;
   std::uint8_t view_ahead = 0;  // as Op's
-  bool only_helps = false;      // it went early for a store that has not yet gone
+  bool only_helps = false;      // it was the last to go, and went for a store that has not
 
   [[nodiscard]] bool is_of(const Node& node) const;
   bool operator==(const Made&) const = default;
@@ -73,6 +73,7 @@ struct Offer {
   std::uint8_t views_known = 0;
   bool follows_acquire = false;   // or is one
   bool is_store = false;          // one that is worth making early for its own sake
+  bool follows_helper = false;    // no operation that `only_helps` comes after it
   bool may_pass_release = false;  // it is or helps a store with no acquire before it
   bool only_if_it_fails = false;  // a compare-exchange
 
@@ -140,6 +141,7 @@ class Lookahead {
     Future future{};
   };
 
+  std::vector<Offer> all_offers(const Node& node, const std::vector<Made>& made);
   Number place_of(const Node& node, const std::vector<Made>& made);
   void add_ways(Number number);
   void solve(Number first);

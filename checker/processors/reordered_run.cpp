@@ -230,10 +230,9 @@ void ReorderedSource::Run::complete_early(Value result) {
   effect_.written = node.op.kind == OpKind::store ? node.op.operand : made.written;
   if (listener_ && !offer.read_only) listener_(result, true, results_on_the_way(offer));
   std::vector<Made> all = source_.made(made_);
+  for (Made& each : all) each.only_helps = false;
+  made.only_helps = !offer.is_store || offer.read_only || !op_.writes_after(result);
   all.push_back(made);
-  all.back().only_helps = true;
-  for (Made& each : all)
-    each.only_helps &= !offer.is_store || offer.read_only || !op_.writes_after(result);
   made_ = source_.number_of(all);
   choice_ = kNotAsked;
 }

@@ -48,7 +48,7 @@ class Harnesses(EndToEnd):
         self.assertEqual(self.snapshot(tree), before)
 
     def test_shm_mq_verifies_on_each_processor(self) -> None:
-        results = self.json(HARNESSES / "shm-mq/processors.json")["results"]
+        results = self.json(HARNESSES / "shm-mq/quick.json")["results"]
         self.assertEqual([each["verdict"] for each in results], ["verified"] * 4)
 
     def test_a_fast_path_after_the_exchange_needs_lse(self) -> None:

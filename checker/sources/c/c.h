@@ -22,6 +22,7 @@ std::unique_ptr<SourceTree> inspect_tree(const std::filesystem::path& root);
 // A file is loaded once. Throws InputError or ModelError.
 ModelRef load(const std::filesystem::path& file);
 
+// Or has tried to.
 bool has_loaded();
 
 // The name of each harness that has been loaded, and a hash of it and of its tree.

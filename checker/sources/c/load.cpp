@@ -13,6 +13,7 @@ namespace fs = std::filesystem;
 
 struct Harnesses {
   fs::path tree;
+  bool was_asked_for = false;
   std::map<fs::path, ModelRef> by_file;
   std::vector<std::function<std::string()>> fingerprints;
 };
@@ -55,6 +56,7 @@ ModelRef load(const fs::path& file) {
   ModelRef& known = harnesses().by_file[real];
   if (known) return known;
 
+  harnesses().was_asked_for = true;
   Loaded loaded;
   try {
     entry_point<decltype(lockcheck_load_harness)>("lockcheck_load_harness")(real, harnesses().tree,
@@ -75,7 +77,7 @@ ModelRef load(const fs::path& file) {
   return known = std::make_shared<const Model>(std::move(loaded.model));
 }
 
-bool has_loaded() { return !harnesses().fingerprints.empty(); }
+bool has_loaded() { return harnesses().was_asked_for; }
 
 std::set<std::string> loaded_fingerprints() {
   std::set<std::string> all;

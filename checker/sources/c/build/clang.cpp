@@ -66,9 +66,14 @@ Clang::Clang(const Cache& cache, Processor processor, const Tree& tree,
   flags.insert(flags.end(), more_flags.begin(), more_flags.end());
   const std::string triple = kTriples.at(static_cast<std::size_t>(processor));
   // Debian keeps another processor's C library in /usr/TRIPLE.
-  words_ = {
-      compiler(),          "--target=" + triple,      "-isystem", "/usr/" + triple + "/include",
-      "-Wunused-function", "-Werror=macro-redefined", kTestAndSet};
+  words_ = {compiler(),
+            "--target=" + triple,
+            "-isystem",
+            "/usr/" + triple + "/include",
+            "-Wunused-function",
+            "-Wno-ignored-attributes",
+            "-Werror=macro-redefined",
+            kTestAndSet};
   words_.insert(words_.end(), flags.begin(), flags.end());
   for (const std::string& flag : flags) {
     if (flag.starts_with("-I")) include_path_.push_back(flag.substr(2));

@@ -238,7 +238,14 @@ Builtins::Result Builtins::choose() {
       {.op = {.kind = OpKind::choose, .operand = argument(0)}, .action = what.c_str()});
 }
 
+// The set-up may pass through the same code as the processes, but a check has no such reason.
+void Builtins::expect_no_check() const {
+  if (in_.owner_ == 0 && !in_.setting_up_)
+    in_.refuse("only a process can mark a path or record a measure");
+}
+
 Builtins::Result Builtins::reached() {
+  expect_no_check();
   const std::string name = in_.text_at(argument(0));
   const auto place = place_of(world_.model.paths, name);
   if (!place) in_.refuse(fmt::format("\"{}\" is not declared with LC_PATH", name));
@@ -247,6 +254,7 @@ Builtins::Result Builtins::reached() {
 }
 
 Builtins::Result Builtins::measure() {
+  expect_no_check();
   const std::string name = in_.text_at(argument(0));
   const auto place = place_of(world_.model.measures, name);
   if (!place) in_.refuse(fmt::format("\"{}\" is not declared with LC_MEASURE", name));

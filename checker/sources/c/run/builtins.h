@@ -87,6 +87,7 @@ class Builtins {
   World& setting_up();
   Address shared_range(std::size_t size);
   Environment& environment();
+  void expect_no_check() const;
 
   Interpreter& in_;
   World& world_;
