@@ -31,12 +31,13 @@ struct ReviewCommand {
   Output output;
   std::string trace_dir;
 
-  static void tell(bool is_before, const review::Findings& findings) {
-    for (const Entry& entry : findings.entries) {
-      write_standard_error(printable(fmt::format("{} {}: {}", is_before ? "before" : "after ",
-                                                 title_of(entry), review::brief_finding(entry))) +
-                           "\n");
+  static void tell(bool is_before, const review::Job& job, const review::Findings& findings) {
+    std::string line = fmt::format("{} {}:", is_before ? "before" : "after ", job.name);
+    for (std::size_t at = 0; at < findings.entries.size(); ++at) {
+      line += fmt::format("{} {} {}", at == 0 ? "" : ",", processor_name(job.memory_models[at]),
+                          review::brief_finding(findings.entries[at]));
     }
+    write_standard_error(printable(line) + "\n");
   }
 
   [[nodiscard]] std::vector<std::string> rerun(const review::Comparison& comparison) const {

@@ -80,7 +80,7 @@ void write_file(const fs::path& path, std::string_view content) {
   }
   prepare_to_write(path);
   const fs::path target = target_of(path);
-  const fs::path draft = target.parent_path() / fmt::format(".lockcheck-{}.tmp", ::getpid());
+  const fs::path draft = target.parent_path() / fmt::format(".lockcheck-{}.tmp", ::gettid());
   ::unlink(draft.c_str());  // left by a killed process that had our id
   Descriptor file(draft, O_WRONLY | O_CREAT | O_EXCL);
   if (!file.is_open()) fail(path, "write");

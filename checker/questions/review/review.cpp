@@ -140,7 +140,7 @@ class Reviewer {
   Findings run(JobRunner& runner, const Job& job, const JobLimits& limits) {
     Findings findings = runner.run(job, limits);
     const std::scoped_lock lock(telling_);
-    request_.on_done(&runner == &before_, findings);
+    request_.on_done(&runner == &before_, job, findings);
     return findings;
   }
 

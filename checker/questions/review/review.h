@@ -30,7 +30,7 @@ struct Request {
 
   std::function<bool()> interrupted = [] { return false; };
   // Called for each job that was really done, by one OS thread at a time.
-  std::function<void(bool is_before, const Findings&)> on_done = [](bool, const Findings&) {};
+  std::function<void(bool is_before, const Job&, const Findings&)> on_done = [](auto&&...) {};
 };
 
 struct ChangedDefinition {
