@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "questions/review/git.h"
 #include "support/files.h"
@@ -15,9 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kLargestPatch = std::size_t{256} << 20U;
-
-// With a/ and b/ before its paths, as is usual, or with nothing.
-constexpr std::array kPrefixes = {"-p1", "-p0"};
 
 std::string text_of(const std::string& file, const fs::path& scratch) {
   const fs::path unpacked = scratch / "unpacked";
@@ -34,19 +30,30 @@ std::string text_of(const std::string& file, const fs::path& scratch) {
   }
 }
 
-// Forwards it gives each file's new name, and in reverse its old one.
-void add_files(const Git& git, Patch& patch) {
-  for (const char* prefix : kPrefixes) {
-    for (const char* direction : {"--no-reverse", "--reverse"}) {
-      const Git::Answer answer =
-          git.ask({"apply", "--numstat", "-z", prefix, direction, patch.diff});
-      for (const std::string& row : pieces_of(answer.output, '\0')) {
-        const fs::path file = row.substr(row.find('\t', row.find('\t') + 1) + 1);
-        if (file.is_relative() && std::ranges::count(file, "..") == 0)
-          patch.files.insert(file.lexically_normal());
-      }
+// Forwards git gives each file's new name, and in reverse its old one.
+std::set<std::string> files_in(const Git& git, const fs::path& diff, const std::string& prefix) {
+  std::set<std::string> files;
+  for (const char* direction : {"--no-reverse", "--reverse"}) {
+    const Git::Answer answer = git.ask({"apply", "--numstat", "-z", prefix, direction, diff});
+    for (const std::string& row : pieces_of(answer.output, '\0')) {
+      const fs::path file = row.substr(row.find('\t', row.find('\t') + 1) + 1);
+      if (file.is_relative() && std::ranges::count(file, "..") == 0)
+        files.insert(file.lexically_normal());
     }
   }
+  return files;
+}
+
+// Its paths begin with a/ and b/ or the like, unless they begin with what the tree has.
+void add_files(const Git& git, const fs::path& tree, Patch& patch) {
+  patch.files = files_in(git, patch.diff, "-p0");
+  std::set<fs::path> starts;
+  for (const fs::path file : patch.files) starts.insert(*(file / "x").begin());
+  const bool has_no_prefix =
+      !starts.contains("a") && !starts.contains("b") && !starts.contains(".") &&
+      std::ranges::any_of(starts, [&](const fs::path& start) { return fs::exists(tree / start); });
+  patch.prefix = has_no_prefix ? "-p0" : "-p1";
+  if (!has_no_prefix) patch.files = files_in(git, patch.diff, patch.prefix);
 }
 
 bool has_diff(const std::string& text) {
@@ -58,7 +65,8 @@ bool has_diff(const std::string& text) {
 
 }  // namespace
 
-std::vector<Patch> read_patches(const std::vector<std::string>& files, const fs::path& scratch) {
+std::vector<Patch> read_patches(const std::vector<std::string>& files, const fs::path& tree,
+                                const fs::path& scratch) {
   const Git git = Git::outside_a_repository(scratch, scratch);
   std::vector<Patch> patches;
   for (std::size_t number = 0; number < files.size(); ++number) {
@@ -69,7 +77,7 @@ std::vector<Patch> read_patches(const std::vector<std::string>& files, const fs:
     const Git::Answer split = git.ask({"mailsplit", "-b", "-d8", "-o" + mails.string(), "mailbox"});
     const std::set<fs::path> each_mail(fs::directory_iterator(mails), {});
     for (const fs::path& mail : each_mail) {
-      Patch patch{file, mail.string() + ".diff", {}};
+      Patch patch{file, mail.string() + ".diff"};
       const Git::Answer head = git.ask({"mailinfo", "-n", "message", patch.diff}, mail);
       if (!split.succeeded || !head.succeeded)
         throw InputError(file, {}, "cannot read it as mail", split.errors + head.errors);
@@ -79,7 +87,7 @@ std::vector<Patch> read_patches(const std::vector<std::string>& files, const fs:
         if (each_mail.size() > 1 && line.starts_with("Subject: "))
           patch.name += fmt::format(" ({})", line.substr(line.find(' ') + 1));
       }
-      add_files(git, patch);
+      add_files(git, tree, patch);
       patches.push_back(std::move(patch));
     }
     const bool is_cover_letter = file.ends_with("cover-letter.patch");
@@ -93,16 +101,13 @@ std::vector<Patch> read_patches(const std::vector<std::string>& files, const fs:
 
 void apply(const Patch& patch, const fs::path& tree, const fs::path& scratch) {
   const Git git = Git::outside_a_repository(tree, scratch);
-  std::string complaint;
+  const Git::Answer exact = git.ask({"apply", "--whitespace=nowarn", patch.prefix, patch.diff});
   // The second lets it fit a checkout with other line ends, or a mail whose tabs became spaces.
-  for (const char* spacing : {"--no-ignore-whitespace", "--ignore-whitespace"}) {
-    for (const char* prefix : kPrefixes) {
-      const Git::Answer answer =
-          git.ask({"apply", "--whitespace=nowarn", spacing, prefix, patch.diff});
-      if (answer.succeeded) return;
-      if (complaint.empty()) complaint = answer.errors;
-    }
-  }
+  if (exact.succeeded ||
+      git.ask({"apply", "--whitespace=nowarn", "--ignore-whitespace", patch.prefix, patch.diff})
+          .succeeded)
+    return;
+  std::string complaint = exact.errors;
   if (bytes_of_file(patch.diff).find("\n***************") != std::string::npos)
     complaint += "It is a context diff. `filterdiff --format=unified` converts one.\n";
   throw InputError(patch.name, {}, "the patch does not apply", complaint);

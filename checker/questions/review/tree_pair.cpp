@@ -101,7 +101,7 @@ fs::path check_out_base(const Side& own, const std::string& base, const fs::path
 
 TreePair make_trees(const fs::path& tree, const std::vector<std::string>& patch_files,
                     const std::string& base, const fs::path& scratch) try {
-  const std::vector<Patch> patches = read_patches(patch_files, scratch);
+  const std::vector<Patch> patches = read_patches(patch_files, tree, scratch);
   std::error_code error;
   const fs::path root = fs::canonical(tree, error);
   if (error) throw InputError(tree, {}, "cannot read the source tree: " + error.message());
