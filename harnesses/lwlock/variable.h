@@ -18,9 +18,9 @@ static struct {
   LockVariable value;
   slock_t mutex;
   int reserved;
+  int there;         /* how many updaters have done their work, which the lock must publish */
   int watchers_done; /* a semaphore */
 }* variable;
-static int* updaters_there;
 static int watcher_count;
 
 /* Without this, the release would make up for a wakeup that the update lost. */
@@ -36,7 +36,7 @@ static void updater(void) {
   variable->reserved++;
   SpinLockRelease(&variable->mutex);
   for (int step = 1; step <= steps; step++) {
-    if (step == steps) __atomic_fetch_add(updaters_there, 1, __ATOMIC_RELAXED);
+    if (step == steps) __atomic_store_n(&variable->there, variable->there + 1, __ATOMIC_RELAXED);
     LWLockUpdateVar(lock, &variable->value, step);
   }
   if (lc_maybe("holds on until the watchers are done")) wait_for_watchers();
@@ -59,7 +59,9 @@ static void watcher(void) {
                (int)seen);
     lc_reached("saw-value");
   }
-  const int there = __atomic_fetch_add(updaters_there, 0, __ATOMIC_RELAXED);
+  /* LWLockWaitForVar only loads, so ordering what is read next is left to its caller. */
+  pg_read_barrier();
+  const int there = __atomic_load_n(&variable->there, __ATOMIC_RELAXED);
   lc_require(there >= reserved, "early-return", "%d had reserved, and only %d have got there",
              reserved, there);
   require_nothing_held();
@@ -73,7 +75,6 @@ static void check_variable(void) {
 static void set_up_variable(int watchers) {
   watcher_count = watchers;
   variable = lc_shared(sizeof *variable, "variable");
-  updaters_there = lc_ghost(sizeof *updaters_there, "updaters_there");
   SpinLockInit(&variable->mutex);
   lc_at_end(check_variable);
 }
