@@ -55,6 +55,8 @@ static bool maybe_leave(void) {
 static void dynamic_worker(void) {
   int phase = BarrierAttach(barrier);
   if (phase > 0) lc_reached("joined-late");
+  const int attached = BarrierParticipants(barrier);
+  lc_require(attached >= 1 && attached <= processes, "assertion", "%d are attached", attached);
   for (; phase < rounds; phase++) {
     count_at_work(phase, 1);
     count_at_work(phase, -1);

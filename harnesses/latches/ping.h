@@ -30,6 +30,12 @@ static void handle_ping(int signal_number) {
   SetLatch(MyLatch);
 }
 
+/* A handler may also run after the last look at the latch, too soon to interrupt the sleep. */
+int LC_AROUND(epoll_wait)(int set, struct epoll_event* events, int most, int timeout) {
+  run_signal_handlers();
+  return LC_INNER(epoll_wait)(set, events, most, timeout);
+}
+
 static int answer_pings(void) {
   int answered = 0;
   for (int client = 1; client < processes; client++) {
