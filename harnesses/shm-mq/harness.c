@@ -7,18 +7,20 @@ LC_HARNESS("harnesses/shm-mq", "A shared message queue delivers each message who
 
 #define LONGEST 32
 
-LC_INTEGER(messages, 2, 1, 4, "how many are sent");
+LC_INTEGER(messages, 2, 0, 4, "how many are sent");
 LC_INTEGER(length, 12, 0, LONGEST, "how many bytes each has, after its length word");
 LC_INTEGER(ring, 16, 8, 128, "how many bytes the ring has; a multiple of 8");
 LC_FLAG(pieces, false, "each message is sent in two pieces, of which the first is not aligned");
 LC_FLAG(nowait, false, "the queue's calls do not wait, and their callers wait on the latch");
 LC_FLAG(receiver_first, false,
         "the receiver is set before either side starts, as in a parallel query");
+LC_FLAG(meet, false, "each side first waits until the other has attached");
 LC_FLAG(quitters, false, "either side may detach before any message");
 
 LC_PROPERTY("wrong-message", "what is received is not the next message that was sent");
 LC_PROPERTY("lost-message", "the receiver is told of the end before it has all that was sent");
 LC_PROPERTY("false-detach", "one side is told that the other has detached, and it has not");
+LC_PATH("met", "a wait for the other side to attach succeeds");
 LC_PATH("ring-full", "the sender waits for room");
 LC_PATH("ring-empty", "the receiver waits for bytes");
 LC_PATH("in-place", "a message is read in the ring");
@@ -30,7 +32,7 @@ LC_PATH("cancelled", "a wait ends in an ERROR, as its query was cancelled");
 
 static shm_mq* queue;
 static shm_mq_handle* handle;
-static int* receiver_done; /* a semaphore */
+static int *receiver_done, *has_met; /* semaphores */
 static struct {
   int sent;
   int had_at_detach; /* 1 more than the receiver had, when it was told that the sender had gone */
@@ -55,6 +57,18 @@ static bool must_retry(shm_mq_result result) {
 }
 
 static bool quits(void) { return quitters && lc_maybe("detaches early"); }
+
+/* Neither goes on until both have met, or a send or a detach would make up for a lost wakeup. */
+static void attach(int side) {
+  handle = shm_mq_attach(queue, NULL, NULL);
+  if (!meet) return;
+  lc_require(shm_mq_wait_for_attach(handle) == SHM_MQ_SUCCESS, "false-detach", "nobody has left");
+  lc_require(shm_mq_get_sender(queue) == proc_of(0) && shm_mq_get_receiver(queue) == proc_of(1),
+             "assertion", "the wait ends before the other side is set");
+  lc_reached("met");
+  lc_semaphore_post(&has_met[side]);
+  lc_semaphore_wait(&has_met[!side]);
+}
 
 static void run_query(void (*query)(void)) {
   PG_TRY();
@@ -100,7 +114,7 @@ static void send_all(void) {
 
 static void sender(void) {
   shm_mq_set_sender(queue, MyProc);
-  handle = shm_mq_attach(queue, NULL, NULL);
+  attach(0);
   run_query(send_all);
   shm_mq_detach(handle);
 }
@@ -139,7 +153,7 @@ static void receive_all(void) {
 
 static void receiver(void) {
   if (!receiver_first) shm_mq_set_receiver(queue, MyProc);
-  handle = shm_mq_attach(queue, NULL, NULL);
+  attach(1);
   run_query(receive_all);
   shm_mq_detach(handle);
   lc_semaphore_post(receiver_done);
@@ -157,6 +171,7 @@ static void start(int number) {
 
 void lc_setup(void) {
   if (ring % MAXIMUM_ALIGNOF != 0) lc_refuse("ring", "it must be a multiple of 8");
+  if (meet && interrupts) lc_refuse("meet", "a side that is cancelled would never be met");
   set_up_server_with_procs(2);
   const Size size = MAXALIGN(offsetof(shm_mq, mq_ring)) + ring;
   queue = shm_mq_create(lc_shared(size, "queue"), size);
@@ -167,6 +182,7 @@ void lc_setup(void) {
     lc_racy(queue->mq_receiver, "the sender's Assert in shm_mq_attach reads it with no lock");
   }
   receiver_done = lc_shared(sizeof *receiver_done, "receiver_done");
+  has_met = lc_shared(2 * sizeof *has_met, "has_met");
   facts = lc_ghost(sizeof *facts, "facts");
   lc_processes("sender", 1, start, sender);
   lc_processes("receiver", 1, start, receiver);
