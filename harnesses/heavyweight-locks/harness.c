@@ -5,6 +5,8 @@
 #include "real_procs.h"
 
 #include "holders.h"
+#include "observer.h"
+#include "prepared.h"
 #include "versions.h"
 #include "waiting.h"
 
@@ -12,16 +14,19 @@ LC_HARNESS("harnesses/heavyweight-locks", "Backends lock relations, in weak and 
 
 LC_INTEGER(backends, 2, 1, 4, "how many backends each run one transaction");
 LC_INTEGER(relations, 1, 1, MOST_RELATIONS, "how many relations there are");
-LC_INTEGER(requests, 1, 1, 3, "how many locks a transaction asks for");
-LC_CHOICE(workload, "any|ring|queue-cycle",
+LC_INTEGER(requests, 1, 1, MOST_REQUESTS, "how many locks a transaction asks for");
+LC_CHOICE(workload, "any|ring|queue-cycle|deadlock",
           "what they ask for: any relation in any of the modes; their own relation and then the "
-          "next one's; or what makes a cycle through the order of a wait queue");
+          "next one's; what makes a cycle through the order of a wait queue; or a ring that always "
+          "closes, where only the first backend's timer fires, once all wait");
 LC_CHOICE(modes, "two|five",
           "AccessShareLock and AccessExclusiveLock, or also RowExclusiveLock, "
           "ShareUpdateExclusiveLock and ShareLock");
-LC_CHOICE(release, "together|singly",
-          "whether a commit calls LockReleaseAll, or LockRelease first");
+LC_CHOICE(release, "together|singly|prepared",
+          "whether a commit calls LockReleaseAll, calls LockRelease first, or has two phases");
 LC_FLAG(conditional, false, "a request may be one that does not wait");
+LC_FLAG(observer, false, "one more backend waits for the relation's lockers, or lists all locks");
+LC_INTEGER(room, 0, 0, 8, "how many entries are left in the table of PROCLOCKs; 0 leaves them all");
 
 LC_PROPERTY("false-deadlock", "a deadlock is reported in a workload that need have none");
 LC_PROPERTY("left-locked", "something is left in a lock table after every transaction has ended");
@@ -33,9 +38,11 @@ LC_PATH("no-deadlock", "a deadlock check finds none");
 LC_PATH("reordered", "a deadlock check reorders a wait queue");
 LC_PATH("deadlock-error", "a backend gets the ERROR for a deadlock");
 LC_PATH("cancelled", "a wait is cancelled");
+LC_PATH("has-waiters", "a holder is told that another backend waits for its lock");
+LC_PATH("table-full", "a backend gets the ERROR for a full lock table");
 
-enum { ANY, RING, QUEUE_CYCLE };
-enum { TOGETHER, SINGLY };
+enum { ANY, RING, QUEUE_CYCLE, DEADLOCK };
+enum { TOGETHER, SINGLY, PREPARED };
 
 typedef struct {
   int relation;
@@ -48,6 +55,9 @@ static const Request queue_cycle[3][2] = {{{0, AccessShareLock}, {1, AccessShare
                                           {{1, AccessExclusiveLock}, {0, AccessShareLock}}};
 
 static int my_number;
+static VirtualTransactionId my_virtual_xid;
+static int* has_first_lock; /* semaphores, by backend */
+static int fillers;         /* entries that only take up room */
 
 LC_IGNORE(LogAccessExclusiveLockPrepare)
 LC_IGNORE(LogAccessExclusiveLock)
@@ -76,17 +86,11 @@ DeadLockState LC_AROUND(DeadLockCheck)(PGPROC* proc) {
   return state;
 }
 
-static LOCKTAG tag_of(int relation) {
-  LOCKTAG tag;
-  SET_LOCKTAG_RELATION(tag, MyDatabaseId, FirstNormalObjectId + relation);
-  return tag;
-}
-
 static Request choose_request(int step) {
   static const LOCKMODE choices[] = {AccessShareLock, AccessExclusiveLock, RowExclusiveLock,
                                      ShareUpdateExclusiveLock, ShareLock};
   if (workload == QUEUE_CYCLE) return queue_cycle[my_number][step];
-  if (workload == RING)
+  if (workload == RING || workload == DEADLOCK)
     return (Request){(my_number + step) % relations,
                      step == 0 ? AccessShareLock : AccessExclusiveLock};
   const int relation = relations > 1 ? lc_choose(relations, "the relation") : 0;
@@ -104,11 +108,19 @@ static void acquire(Request request) {
   lc_reached("refused");
 }
 
+static void close_ring(void) {
+  lc_semaphore_post(&has_first_lock[my_number]);
+  lc_semaphore_wait(&has_first_lock[(my_number + 1) % backends]);
+}
+
 static void release_singly(void) {
   for (int relation = 0; relation < relations; relation++) {
     const LOCKTAG tag = tag_of(relation);
     for (LOCKMODE mode = 1; mode <= MaxLockMode; mode++) {
       while (HOLDS_IN(my_holds[relation], mode) > 0) {
+        /* It cannot be asked about a lock that the fast path may have granted. */
+        if (!EligibleForRelationFastPath(&tag, mode) && LockHasWaiters(&tag, mode, false))
+          lc_reached("has-waiters");
         note_releasing(relation, mode);
         lc_require(LockRelease(&tag, mode, false), "error", "it does not own a lock that it got");
       }
@@ -122,6 +134,8 @@ static void accept_error(void) {
     lc_reached("deadlock-error");
   } else if (was_cancelled && error_was("the query was cancelled")) {
     lc_reached("cancelled");
+  } else if (room > 0 && error_was("out of shared memory")) {
+    lc_reached("table-full");
   } else {
     pg_re_throw();
   }
@@ -129,12 +143,15 @@ static void accept_error(void) {
 
 static void transaction(void) {
   volatile bool is_commit = true;
+  if (observer) VirtualXactLockTableInsert(my_virtual_xid);
   PG_TRY();
   {
     for (int step = 0; step < requests; step++) {
       const Request request = choose_request(step);
       if (request.mode != NoLock) acquire(request);
+      if (workload == DEADLOCK && step == 0) close_ring();
     }
+    if (release == PREPARED) prepare_and_commit();
   }
   PG_CATCH();
   {
@@ -151,7 +168,7 @@ static void transaction(void) {
 
 static void check_end(void) {
   lc_require(hash_get_num_entries(LockMethodLockHash) == 0, "left-locked", "a LOCK is left");
-  lc_require(hash_get_num_entries(LockMethodProcLockHash) == 0, "left-locked",
+  lc_require(hash_get_num_entries(LockMethodProcLockHash) == fillers, "left-locked",
              "a PROCLOCK is left");
   for (int each = 0; each < backends; each++) {
     lc_require(fast_path_bits_of(&ProcGlobal->allProcs[each]) == 0, "left-locked",
@@ -170,10 +187,24 @@ static void start(int number) {
   make_local_lock_table();
   CurrentResourceOwner = ResourceOwnerCreate(NULL, "transaction");
   if (workload != ANY) my_number = number;
+  if (workload == DEADLOCK && number == 0) sleepers_awaited = backends - 1;
+  if (observer) my_virtual_xid = assign_virtual_xid();
+  if (release == PREPARED) my_prepared_proc = &PreparedXactProcs[number];
+}
+
+static bool enter_or_remove_filler(int number, HASHACTION action) {
+  const PROCLOCKTAG tag = {.myProc = (PGPROC*)(uintptr_t)number};
+  return hash_search_with_hash_value(LockMethodProcLockHash, &tag, number, action, NULL) != NULL;
+}
+
+static void leave_room(void) {
+  shared_memory_is_full = true;
+  while (enter_or_remove_filler(fillers, HASH_ENTER_NULL)) fillers++;
+  for (int each = 0; each < room; each++) enter_or_remove_filler(--fillers, HASH_REMOVE);
 }
 
 static void declare_races(void) {
-  for (int each = 0; each < backends; each++) {
+  for (int each = 0; each < MaxBackends; each++) {
     PGPROC* proc = &ProcGlobal->allProcs[each];
     lc_racy(proc->waitStatus, "a waiter reads it with no lock, each time that it wakes");
   }
@@ -182,14 +213,26 @@ static void declare_races(void) {
 void lc_setup(void) {
   if (workload == QUEUE_CYCLE && (backends != 3 || relations != 2 || requests != 2))
     lc_refuse("workload", "queue-cycle needs backends=3, relations=2 and requests=2");
+  if (workload == DEADLOCK && (backends < 2 || relations != backends || requests != 2 ||
+                               conditional || interrupts || room > 0))
+    lc_refuse("workload", "deadlock needs a relation for each backend, and two requests that wait");
   if (requests > 1 && !timeouts) lc_refuse("requests", "a deadlock is found only if timeouts=true");
-  set_up_server_with_real_procs(backends);
+  if (observer && (relations > 1 || release == PREPARED || interrupts || room > 0))
+    lc_refuse("observer", "it needs one relation, commits in one phase, and no way to fail");
+  if (release == PREPARED) max_prepared_xacts = backends;
+  set_up_server_with_real_procs(backends + observer);
   /* Before 19, half of a table is allocated later, from memory that the harness does not have. */
   max_locks_per_xact = 2 * relations;
   log_lock_waits = false;
   make_lock_tables();
   declare_races();
-  set_up_holders();
+  if (room > 0) leave_room();
+  if (workload == DEADLOCK) {
+    has_first_lock = lc_shared(backends * sizeof *has_first_lock, "has_first_lock");
+    sleepers = lc_shared(sizeof *sleepers, "sleepers");
+  }
+  set_up_holders(observer);
   lc_processes("backend", backends, start, transaction);
+  lc_processes("observer", observer, start, observe);
   lc_at_end(check_end);
 }

@@ -18,6 +18,24 @@ static void make_local_lock_table(void) {
 #endif
 }
 
+#if PG_VERSION_NUM >= 190000
+typedef FullTransactionId PreparedId;
+#else
+typedef TransactionId PreparedId;
+#endif
+
+static VirtualTransactionId assign_virtual_xid(void) {
+#if PG_VERSION_NUM >= 170000
+  return (VirtualTransactionId){MyProcNumber, MyProc->vxid.lxid = 1};
+#else
+  return (VirtualTransactionId){MyBackendId, MyProc->lxid = 1};
+#endif
+}
+
+#if PG_VERSION_NUM < 170000
+PGPROC* LC_STAND_IN(BackendIdGetProc)(int id) { return &ProcGlobal->allProcs[id - 1]; }
+#endif
+
 static uint64 fast_path_bits_of(PGPROC* proc) {
 #if PG_VERSION_NUM >= 180000
   return proc->fpLockBits[0];
