@@ -26,14 +26,6 @@ bool may_write(const Op& op) { return op.accesses() && op.kind != OpKind::load; 
 
 bool is_release(const Op& op) { return may_write(op) && releases(op.order); }
 
-// On Arm, a release is before each later acquire, and so before all that follows that. A
-// compare-exchange may turn out to write nothing, and then it is no release.
-bool always_releases(const Op& op) { return is_release(op) && op.kind != OpKind::compare_exchange; }
-
-bool must_follow(const Edge& edge, const Offer& later) {
-  return later.follows_acquire && always_releases(edge.from->op);
-}
-
 }  // namespace
 
 bool Made::is_of(const Node& node) const { return have_one_subject(op, position, node); }
@@ -253,6 +245,19 @@ bool Lookahead::may_forward_early(const Node& node) const {
          });
 }
 
+// A compare-exchange that is passed may yet turn out to write nothing, and then it is no release.
+bool Lookahead::is_sure_release(const Edge& edge) const {
+  const Op& op = edge.from->op;
+  return is_release(op) && op.writes_after(edge.result) &&
+         (op.kind != OpKind::compare_exchange ||
+          passing_of(op, reading_, layout_) != Passing::free);
+}
+
+// On Arm, a release is before each later acquire, and so before all that follows that.
+bool Lookahead::must_follow(const Edge& edge, const Offer& later) const {
+  return later.follows_acquire && is_sure_release(edge);
+}
+
 // On POWER a release begins with a barrier, so nothing gets further than it. But a later store may
 // pass the release itself, also across an acquire. The weakest reading stops what both would.
 bool Lookahead::may_pass(const Edge& edge, const Certain& later) const {
@@ -310,9 +315,11 @@ Lookahead::Future Lookahead::future_of(const Place& place, bool finds_wanted) {
   if (passing == Passing::never) return {.certain = {}, .open = op.kind == OpKind::fail};
   if (place.own && !are_alike(place.own->op, op)) return {};
   Future future = common_future(place);
+  const bool always_releases =
+      std::ranges::all_of(place.ways, [&](const auto& way) { return is_sure_release(*way.first); });
 
   for (Certain& each : future.certain) {
-    each.is_useless_earlier = always_releases(op) && !each.offer.may_pass_release;
+    each.is_useless_earlier = always_releases && !each.offer.may_pass_release;
     each.offer.follows_acquire |= always_acquires(op);
     each.offer.may_pass_release &= !always_acquires(op);
   }
@@ -361,7 +368,7 @@ void Lookahead::find_whether_wanted(const Place& place, const Future& future, Ce
       // What must follow a release passes nothing before that, whether the release goes early or
       // not.
       if (!is_held_back(later) || !may_pass(*edge, later) || !later.is_wanted_earlier() ||
-          (always_releases(op) && !later.offer.may_pass_release))
+          (is_sure_release(*edge) && !later.offer.may_pass_release))
         continue;
       const Op& later_op = later.offer.node->op;
       const bool is_on_own_subject = have_one_subject(node, *later.offer.node);

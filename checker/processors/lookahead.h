@@ -145,6 +145,8 @@ class Lookahead {
   Number place_of(const Node& node, const std::vector<Made>& made);
   void add_ways(Number number);
   void solve(Number first);
+  [[nodiscard]] bool is_sure_release(const Edge& edge) const;
+  [[nodiscard]] bool must_follow(const Edge& edge, const Offer& later) const;
   [[nodiscard]] bool may_pass(const Edge& edge, const Certain& later) const;
   [[nodiscard]] Future common_future(const Place& place) const;
   Future future_of(const Place& place, bool finds_wanted);

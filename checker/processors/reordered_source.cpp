@@ -12,7 +12,7 @@ namespace {
 
 // A loop with no dependency could go ahead for ever.
 constexpr std::ptrdiff_t kMostEarlyOnOneSubject = 4;
-constexpr std::ptrdiff_t kMostHelpersOnOneSubject = 16;
+constexpr std::ptrdiff_t kMostPlainOnOneSubject = 16;
 
 }  // namespace
 
@@ -76,13 +76,11 @@ std::vector<ReorderedSource::Option> ReorderedSource::options_from(Lookahead& lo
     if (question.passes_fence && !offer.may_pass_release) continue;
     if (offer.is_read_back)
       note_bound("by way of a write that its thread reads back, a store may pass the load", node);
-    const auto repeats = std::ranges::count_if(made, [&](const Made& each) {
-      return each.is_of(node) && (!offer.is_store || each.op.kind != OpKind::load);
-    });
-    if (!question.passes_fence && &node == &at &&
-        std::ranges::none_of(made, [&](const Made& each) { return each.is_of(node); }))
-      continue;
-    if (repeats >= (offer.is_store ? kMostEarlyOnOneSubject : kMostHelpersOnOneSubject)) {
+    const auto repeats =
+        std::ranges::count_if(made, [&](const Made& each) { return each.is_of(node); });
+    if (!question.passes_fence && &node == &at && repeats == 0) continue;
+    if (repeats >=
+        (node.op.order == Order::plain ? kMostPlainOnOneSubject : kMostEarlyOnOneSubject)) {
       if (&lookahead == &lookahead_)
         note_bound("a loop can make ever more stores ahead of the load", at);
       continue;
