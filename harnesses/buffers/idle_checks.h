@@ -16,8 +16,11 @@ static void check_buffer(BufferDesc* buffer) {
              buffer->buf_id);
   lc_require((state & (BM_LOCKED | BM_IO_IN_PROGRESS)) == 0, "leaked-buffer",
              "buffer %d stays locked, or under I/O", buffer->buf_id);
-  lc_require((state & BM_TAG_VALID) != 0 || is_kept_for_reuse(buffer), "leaked-buffer",
-             "buffer %d has no page, and is not on the free list", buffer->buf_id);
+  /* An extension lists its spare victim before it unpins it. Another may then take it off the list
+   * and pass it over, which leaves it to the clock sweep. */
+  const bool may_be_unlisted = new_block != InvalidBlockNumber;
+  lc_require((state & BM_TAG_VALID) != 0 || may_be_unlisted || is_kept_for_reuse(buffer),
+             "leaked-buffer", "buffer %d has no page, and is not on the free list", buffer->buf_id);
   if ((state & BM_TAG_VALID) != 0) page_at(buffer->tag.blockNum);
 }
 
@@ -55,8 +58,7 @@ static void check_contents(int page, BufferDesc* buffer) {
   const uint64 state = buffer == NULL ? 0 : state_of(buffer);
   if ((state & BM_VALID) != 0) {
     const Contents* held = contents_of(buffer);
-    lc_require(held->block == block, "wrong-page", "buffer %d is tagged block %u, and holds %u",
-               buffer->buf_id, block, held->block);
+    require_page(held, block);
     lc_require(held->changes == changes_made[page], "lost-write",
                "block %u has %d of its %d changes", block, held->changes, changes_made[page]);
   }

@@ -6,7 +6,7 @@
 
 #include "lockcheck/harness.h"
 
-LC_INTEGER(partitions, 2, 1, 4, "NUM_BUFFER_PARTITIONS, a power of two");
+LC_INTEGER(partitions, 2, 1, 128, "NUM_BUFFER_PARTITIONS, a power of two");
 LC_INTEGER(max_usage, 1, 1, 5, "BM_MAX_USAGE_COUNT");
 
 #include "storage/lwlock.h"
@@ -35,6 +35,7 @@ static BlockNumber block_of[MOST_PAGES]; /* rising */
 
 static void read_from_disk(BlockNumber block, void* into);
 static void write_to_disk(BlockNumber block, const void* from);
+static void extend_disk(BlockNumber block);
 
 #include "versions.h"
 
@@ -59,7 +60,7 @@ static void describe_buffer(BufferDesc* buffer) {
 
 /* Afterwards the set-up may call the buffer manager, as the first process. */
 static void set_up_pool(int processes, int buffers, int pages) {
-  if (partitions == 3) lc_refuse("partitions", "it must be a power of two");
+  if ((partitions & (partitions - 1)) != 0) lc_refuse("partitions", "it must be a power of two");
   lc_assume("NUM_BUFFER_PARTITIONS is %d, and BM_MAX_USAGE_COUNT is %d", partitions, max_usage);
   set_up_server_with_procs(processes);
   NBuffers = buffers;
@@ -70,6 +71,10 @@ static void set_up_pool(int processes, int buffers, int pages) {
   set_up_table();
   set_up_disk();
   for (int each = 0; each < NBuffers; each++) describe_buffer(GetBufferDescriptor(each));
+}
+
+/* Only the background writer reads these. */
+static void leave_out_clock_counters(void) {
   lc_statistic(StrategyControl->completePasses);
   lc_statistic(StrategyControl->numBufferAllocs);
 }

@@ -31,12 +31,20 @@ static uint32 hash_of(BlockNumber block) {
   return BufTableHashCode(&tag);
 }
 
-/* The hash function is the real one, so the blocks are picked to suit it. The pages take the
- * partitions in turn, and those of one partition share a bucket and a free list. */
+/* The pages take the partitions in turn, and those of one partition share a bucket and a free list.
+ * If there are more partitions than lists, as in a server, they take two that share a list. */
+#define SHARED_LIST 1
+
+static bool suits(int page, uint32 hash) {
+  if (partitions <= NUM_FREELISTS) return hash % NUM_FREELISTS == page % partitions;
+  return hash % partitions == SHARED_LIST + page % 2 * NUM_FREELISTS;
+}
+
+/* The hash function is the real one, so the blocks are picked to suit it. */
 static void pick_blocks(void) {
   BlockNumber block = 0;
   for (int page = 0; page < page_count; page++) {
-    while (hash_of(block) % NUM_FREELISTS != page % partitions) block++;
+    while (!suits(page, hash_of(block))) block++;
     block_of[page] = block++;
   }
 }
@@ -58,6 +66,19 @@ static void trim_table(void) {
     lists[each % partitions].freeList = entry;
   }
   lc_assume("the buffer table has the %d entries that were asked for, and cannot grow", table_size);
+}
+
+/* As if the next list had borrowed every entry, so that insertions must borrow. Call it last, since
+ * the set-up would grow the table instead. */
+static inline void drain_shared_list(void) {
+  if (partitions <= NUM_FREELISTS) return;
+  FreeListData* list = &SharedBufHash->hctl->freeList[SHARED_LIST];
+  while (list->freeList != NULL) {
+    HASHELEMENT* entry = list->freeList;
+    list->freeList = entry->link;
+    entry->link = list[1].freeList;
+    list[1].freeList = entry;
+  }
 }
 
 static void name_table(void) {

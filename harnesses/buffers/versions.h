@@ -12,12 +12,21 @@
 #define BACKEND relation.smgr_rnode.backend
 #define InitBufferTag(tag, locator, fork, block) INIT_BUFFERTAG(*(tag), *(locator), fork, block)
 #define DropRelationBuffers DropRelFileNodeBuffers
+#define FindAndDropRelationBuffers FindAndDropRelFileNodeBuffers
 #endif
 
 #if PG_VERSION_NUM >= 190000
 #define state_of(buffer) pg_atomic_read_u64(&(buffer)->state)
 #else
 #define state_of(buffer) pg_atomic_read_u32(&(buffer)->state)
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#define STRATEGY_PARAMETERS BufferAccessStrategy ring, void *state, bool *from_ring
+#define STRATEGY_ARGUMENTS ring, state, from_ring
+#else
+#define STRATEGY_PARAMETERS BufferAccessStrategy ring, void *state
+#define STRATEGY_ARGUMENTS ring, state
 #endif
 
 static BufferTag tag_of(BlockNumber block) {
@@ -75,6 +84,24 @@ static void abort_io(void) {
 #endif
 }
 
+/* From 17 SyncOneBuffer does this. */
+static inline void make_room_for_pin(void) {
+#if PG_VERSION_NUM < 170000
+  ResourceOwnerEnlargeBuffers(CurrentResourceOwner);
+#endif
+}
+
+/* ---- Extending */
+
+static inline Buffer extend_and_lock(void) {
+#if PG_VERSION_NUM >= 160000
+  return ExtendBufferedRel(BMR_SMGR(&relation, RELPERSISTENCE_PERMANENT), MAIN_FORKNUM, NULL,
+                           EB_SKIP_EXTENSION_LOCK | EB_LOCK_FIRST);
+#else
+  return ReadBufferWithoutRelcache(LOCATOR, MAIN_FORKNUM, P_NEW, RBM_ZERO_AND_LOCK, NULL, true);
+#endif
+}
+
 /* ---- Dropping */
 
 static inline void declare_races_of_dropping(BufferDesc* buffer) {
@@ -102,6 +129,16 @@ static inline bool is_kept_for_reuse(BufferDesc* buffer) {
 }
 
 /* ---- The way to the disk */
+
+#if PG_VERSION_NUM >= 160000
+void LC_STAND_IN(smgrzeroextend)(SMgrRelation file, ForkNumber fork, BlockNumber block) {
+  extend_disk(block);
+}
+#else
+void LC_STAND_IN(smgrextend)(SMgrRelation file, ForkNumber fork, BlockNumber block) {
+  extend_disk(block);
+}
+#endif
 
 #if PG_VERSION_NUM >= 170000
 void LC_STAND_IN(smgrwritev)(SMgrRelation file, ForkNumber fork, BlockNumber block,

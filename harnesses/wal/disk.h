@@ -6,7 +6,7 @@
 #include "versions.h"
 
 LC_PROPERTY("stale-read", "a byte that was reported finished is not in its buffer");
-LC_PROPERTY("not-durable", "XLogFlush returns for WAL that is not all written and synced");
+LC_PROPERTY("not-durable", "WAL is reported flushed, and is not all written and synced");
 
 #define SEGMENT_FD 10
 
@@ -23,6 +23,7 @@ static void set_up_disk(XLogRecPtr end_of_log) {
   openLogSegNo = FIRST_PAGE / wal_segment_size;
   openLogFile = SEGMENT_FD;
   lc_assume("what a write takes from beyond the requested position is junk, and is not read");
+  lc_assume("the system call that writes WAL has read its bytes by the time that it returns");
   if (ordered_write) lc_assume("the system call that writes WAL is a read barrier");
 }
 
@@ -44,6 +45,8 @@ ssize_t LC_STAND_IN(pwrite)(int file, const uint64* words, size_t size, off_t of
     lc_require(*words++ == expected_log.words[(at - FIRST_PAGE) / sizeof *words], "stale-read",
                "the bytes written at %x are not those of the log", (int)at);
   }
+  /* Otherwise ARM could still be reading a page after it was reported written, and was reused. */
+  pg_read_barrier();
   disk->written = end;
   return size;
 }
@@ -52,7 +55,7 @@ void LC_STAND_IN(issue_xlog_fsync)(void) { disk->synced = disk->written; }
 
 static void require_durable(XLogRecPtr end) {
   const XLogRecPtr synced = disk->synced;
-  lc_require(end <= synced, "not-durable", "XLogFlush(%x) returns with the disk synced to %x",
+  lc_require(end <= synced, "not-durable", "%x is reported flushed, with the disk synced to %x",
              (int)end, (int)synced);
 }
 

@@ -33,11 +33,30 @@ static void declare_races_of_release(void) {
 #endif
 }
 
-static XLogRecPtr insert_record(XLogRecData* data) {
+/* `page_lsn` is that of a page of which the record has no image. */
+static XLogRecPtr insert_record(XLogRecData* data, XLogRecPtr page_lsn) {
 #if PG_VERSION_NUM >= 190000
-  return XLogInsertRecord(data, InvalidXLogRecPtr, 0, 0, 0, false);
+  return XLogInsertRecord(data, page_lsn, 0, 0, 0, false);
 #else
-  return XLogInsertRecord(data, InvalidXLogRecPtr, 0, 0, false);
+  return XLogInsertRecord(data, page_lsn, 0, 0, false);
+#endif
+}
+
+static void advertise_wal_writer(int number) {
+#if PG_VERSION_NUM >= 180000
+  ProcGlobal->walwriterProc = FIRST_PROC_NUMBER + number;
+#else
+  ProcGlobal->walwriterLatch = &proc_of(number)->procLatch;
+#endif
+}
+
+/* Before 17 a WAL sender reads only files, so the expected log stands for one. */
+static bool read_from_buffers(uint64* word, XLogRecPtr position) {
+#if PG_VERSION_NUM >= 170000
+  return WALReadFromBuffers((char*)word, position, sizeof *word, XLogCtl->InsertTimeLineID) > 0;
+#else
+  *word = expected_log.words[(position - FIRST_PAGE) / sizeof *word];
+  return true;
 #endif
 }
 
