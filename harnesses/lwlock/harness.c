@@ -26,7 +26,8 @@ void lc_setup(void) {
     lc_refuse("rounds", "updaters and watchers run once, so the others must end too");
   set_up_server_with_procs(count);
   set_up_contract(count);
-  set_up_acquirers();
+  /* An update wakes a flusher too, and a count that grows for ever would never repeat. */
+  set_up_acquirers(flushers > 0 && updaters == 0 && rounds > 0);
   if (updaters + watchers > 0) set_up_variable(watchers);
 
   lc_processes("writer", writers, become_backend, writer);
