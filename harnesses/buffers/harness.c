@@ -22,6 +22,7 @@ LC_FLAG(checkpoint, false, "one more process writes out each dirty buffer");
 LC_FLAG(drop, false, "one more process drops one more page, which begins in a buffer");
 
 LC_PROPERTY("table-overflow", "the buffer table has no entry left: out of shared memory");
+LC_PROPERTY("needless-eviction", "a request for a page that is in a buffer evicts another");
 LC_PATH("recent-hit", "a remembered buffer still has its page");
 LC_PATH("new-page", "a backend asks for the page that was added");
 LC_PATH("checkpoint-write", "the checkpointer writes a page");
@@ -48,6 +49,8 @@ void LC_AROUND(BufTableDelete)(BufferTag* tag, uint32 hash) {
   } else {
     LC_INNER(BufTableDelete)(tag, hash);
   }
+  lc_require(pool == 2 || drop || extend || pages > buffers, "needless-eviction",
+             "block %u is evicted, though every page has a buffer", tag->blockNum);
   lc_reached(is_dropper ? "drop" : "eviction");
 }
 
@@ -118,6 +121,8 @@ static void request(int page) {
 static void recover(void) {
   lc_require(!error_was("out of shared memory"), "table-overflow", "the table has no entry left");
   if (error_was("no unpinned buffers")) {
+    lc_require(backends + extend + checkpoint > 1, "error",
+               "no buffer is found, and none is pinned");
     lc_reached("all-pinned");
   } else if (error_was("the disk fails")) {
     lc_reached("io-error");
@@ -218,8 +223,10 @@ void lc_setup(void) {
   for (int page = 0; pool != 2 && page < Min(pages, buffers - drop); page++) load(page);
   drain_shared_list();
   if (bgwriter) bring_hand_to_end();
-  for (int each = 0; drop && each < buffers; each++)
-    declare_races_of_dropping(GetBufferDescriptor(each));
+  for (int each = 0; each < buffers; each++) {
+    if (drop) declare_races_of_dropping(GetBufferDescriptor(each));
+    if (recent) declare_races_of_recent_buffers(GetBufferDescriptor(each));
+  }
   if (io_waits == 1) lc_assume("WaitIO spins on BM_IO_IN_PROGRESS, and needs no wakeup");
 
   lc_processes("backend", backends, start_backend, backend);

@@ -91,6 +91,12 @@ static inline void make_room_for_pin(void) {
 #endif
 }
 
+static inline void declare_races_of_recent_buffers(BufferDesc* buffer) {
+#if PG_VERSION_NUM >= 190000
+  lc_racy(buffer->tag, "a remembered buffer's tag is compared with no lock, and again once pinned");
+#endif
+}
+
 /* ---- Extending */
 
 static inline Buffer extend_and_lock(void) {

@@ -18,6 +18,7 @@ LC_HARNESS("harnesses/wal", "Backends insert WAL records across a page boundary,
 LC_INTEGER(committers, 2, 0, 4, "how many backends insert a record and flush it");
 LC_INTEGER(inserters, 0, 0, 4, "how many only insert one");
 LC_INTEGER(checkpointers, 0, 0, 1, "how many take all the insertion locks, to move the redo point");
+LC_FLAG(redo_record, false, "from 17, a checkpointer moves the redo point by inserting a record");
 LC_INTEGER(lockers, 0, 0, 1, "how many take an insertion lock twice, as refused insertions do");
 LC_FLAG(wal_writer, false, "each record is an asynchronous commit, and the WAL writer hibernates");
 LC_FLAG(wal_sender, false, "one more process asks how far the log is flushed, and reads from it");
@@ -54,10 +55,17 @@ void LC_AROUND(WALInsertLockUpdateInsertingAt)(XLogRecPtr position) {
   if (stall) lc_wait_while(first_is_flushed, false);
 }
 
+void LC_AROUND(WALInsertLockAcquireExclusive)(void) {
+  LC_INNER(WALInsertLockAcquireExclusive)();
+  lc_reached("all-locks");
+}
+
 void LC_AROUND(PGSemaphoreLock)(PGSemaphore semaphore) {
   LC_INNER(PGSemaphoreLock)(semaphore);
   lc_reached("slept");
 }
+
+static bool has_redo_record(void) { return checkpointers > 0 && redo_record && HAS_REDO_RECORDS; }
 
 static XLogRecPtr insert(void) {
   Record record;
@@ -88,8 +96,14 @@ static void committer(void) {
 }
 
 static void checkpointer(void) {
+  if (has_redo_record()) {
+    Record record;
+    make_record(&record, length);
+    mark_as_redo(&record);
+    insert_record(&(XLogRecData){.data = record.bytes, .len = length}, InvalidXLogRecPtr);
+    return;
+  }
   WALInsertLockAcquireExclusive();
-  lc_reached("all-locks");
   XLogCtl->Insert.RedoRecPtr = XLogBytePosToRecPtr(XLogCtl->Insert.CurrBytePos);
   WALInsertLockRelease();
 }
@@ -114,15 +128,17 @@ static void writer(void) {
   require_durable(end_of_last_record);
 }
 
-/* The word that it reads is the first page's address, which changes if the buffer is reused. */
+/* The word that it reads is the latest page's address, which changes as the buffer is reused. */
 static void sender(void) {
   require_durable(GetFlushRecPtr(NULL));
   lc_require(LogwrtResult.Flush <= LogwrtResult.Write, "positions",
              "the log is seen flushed to %x, and written to %x", (int)LogwrtResult.Flush,
              (int)LogwrtResult.Write);
+  const XLogRecPtr last = inserted_position() - 1;
+  const XLogRecPtr page = last - last % XLOG_BLCKSZ;
   XLogRecPtr address;
-  if (!read_from_buffers(&address, FIRST_PAGE + offsetof(XLogPageHeaderData, xlp_pageaddr))) return;
-  lc_require(address == FIRST_PAGE, "stale-read", "the WAL sender reads another page's bytes");
+  if (!read_from_buffers(&address, page + offsetof(XLogPageHeaderData, xlp_pageaddr))) return;
+  lc_require(address == page, "stale-read", "the WAL sender reads another page's bytes");
   lc_reached("sent");
 }
 
@@ -161,6 +177,9 @@ static void start_writer(int number) {
 static void check_parameters(void) {
   if (length % 8 != 0) lc_refuse("length", "it must be a multiple of 8");
   if (room % 8 != 0) lc_refuse("room", "it must be a multiple of 8");
+  if (wal_sender && buffers > 1) lc_refuse("wal_sender", "it reads from a single buffer");
+  if (redo_record && (committers > 0 || wal_writer || buffers < 2))
+    lc_refuse("redo_record", "it must not be written, since the disk expects records to be alike");
   if (!stall) return;
   /* Otherwise the first record's flush may rightly wait for one who has stalled. */
   if (process_count() > committers) lc_refuse("stall", "it is for committers alone");
@@ -204,11 +223,11 @@ void lc_setup(void) {
   if (wal_sender)
     lc_racy(first_page->xlp_pageaddr,
             "the WAL sender copies with no lock, and drops the copy if the page was replaced");
-  for (int each = 0; each < committers + inserters; each++)
+  const int records = committers + inserters + has_redo_record();
+  for (int each = 0; each < records; each++)
     expect_record(XLogRecPtrToBytePos(end) + each * length, length);
   end_of_first_record = end + length;
-  end_of_last_record =
-      XLogBytePosToEndRecPtr(XLogRecPtrToBytePos(end) + (committers + inserters) * length);
+  end_of_last_record = XLogBytePosToEndRecPtr(XLogRecPtrToBytePos(end) + records * length);
   first_is_flushed = lc_shared(sizeof(int), "first_is_flushed");
   lacks_image = lc_ghost(MOST_PROCESSES * sizeof *lacks_image, "lacks_image");
 

@@ -42,6 +42,24 @@ static XLogRecPtr insert_record(XLogRecData* data, XLogRecPtr page_lsn) {
 #endif
 }
 
+#define HAS_REDO_RECORDS (PG_VERSION_NUM >= 170000)
+
+static void mark_as_redo(Record* record) {
+#if HAS_REDO_RECORDS
+  record->header.xl_rmid = RM_XLOG_ID;
+  record->header.xl_info = XLOG_CHECKPOINT_REDO;
+#endif
+}
+
+/* How far a reader of the buffers may go. */
+static XLogRecPtr inserted_position(void) {
+#if PG_VERSION_NUM >= 170000
+  return pg_atomic_read_u64(&XLogCtl->logInsertResult);
+#else
+  return LogwrtResult.Flush;
+#endif
+}
+
 static void advertise_wal_writer(int number) {
 #if PG_VERSION_NUM >= 180000
   ProcGlobal->walwriterProc = FIRST_PROC_NUMBER + number;
