@@ -9,7 +9,7 @@ constexpr std::array<std::pair<const char*, std::set<std::string> CodeRun::*>, 5
     {{"units", &CodeRun::units},
      {"inputs", &CodeRun::inputs},
      {"types", &CodeRun::types},
-     {"shared_types", &CodeRun::shared_types},
+     {"shared_names", &CodeRun::shared_names},
      {"replaced", &CodeRun::replaced}}};
 
 }  // namespace

@@ -65,6 +65,11 @@ class Patches(SmallServer):
             (self.diff(NO_BARRIER)[:-30], "does not apply"),
             (self.diff(("doc/manual.txt", "The", "A")).replace("manual.\n", "guide.\n"), "does not apply"),
             (f"--- /dev/null\n+++ b/{FLAG}\n@@ -0,0 +1 @@\n+int again;\n", "already exists"),
+            (self.diff(HARMLESS) + context, "context diff"),
+            (self.diff(HARMLESS) + "-  full_barrier();\n", "outside every hunk"),
+            (self.diff(HARMLESS) + "Only in a/src/core: flag.c\n", "Only in"),
+            (f"Subject: [PATCH 2/2] Faster\n\n{textwrap.indent(self.diff(NO_BARRIER), '  ')}", "no patch in the mail"),
+            (f'Content-Type: multipart/mixed; boundary=b\n\n--b\n\n{self.diff(HARMLESS)}--b\nContent-Type: application/gzip\n\n--b--\n', "attachment"),
             (gzip.compress(self.diff(NO_BARRIER).encode())[:-20], "cannot read"),
             (f"diff -c a/{FLAG} b/{FLAG}\n{context}", "context diff"),
         ]:

@@ -37,6 +37,16 @@ class Verdicts(SmallServer):
         patch = "--- /dev/null\n+++ b/src/core/base.h\n@@ -0,0 +1,3 @@\n" + "".join(f"+{each}\n" for each in hiding)
         self.assertIn("harnesses/flag/quick.json tso", worse(self.report(self.write("p.patch", patch), code=1)))
 
+    def test_a_header_that_is_only_asked_about_is_found(self):
+        self.edit((FLAG, "  full_barrier();", '#if !__has_include("fast.h")\n  full_barrier();\n#endif'))
+        self.report_on((PLAN, "* 2", "* 3"), code=0)
+        self.assertTrue(worse(self.report(self.write("p.patch", "--- /dev/null\n+++ b/src/include/fast.h\n@@ -0,0 +1 @@\n+\n"), code=1)))
+
+    def test_a_macro_that_seems_to_be_part_of_the_next_function_is_found(self):
+        setting = "#define SETTING(name, value) int name = value;\nSETTING(mark, 1)\nint unused(void) {\n  return 0;\n}\n"
+        self.edit((FLAG, "bool flag_enter", f"{setting}bool flag_enter"), (FLAG, "[side] = 1", "[side] = mark"))
+        self.assertTrue(worse(self.report_on((FLAG, "mark, 1", "mark, 0"), code=1)))
+
     def test_a_lost_path_is_worse(self):
         report = self.report_on((COUNTER, "return seen;", "return 0;"), code=1)
         self.assertEqual({each["after"] for each in report["checks"]}, {"path not reached"})
@@ -149,6 +159,35 @@ class LinesNotRun(SmallServer):
             with self.subTest(edit):
                 self.assertIn((name, side, why, True), not_run(self.report_on(edit, code=3)))
 
+    def test_what_only_seems_to_have_run(self):
+        drop, branch = "  LockDrop(&counter->lock);\n", "  if (twice) {\n    counter->value += STEP;\n  }\n"
+        self.edit((COUNTER, "  return seen;", "  switch (twice + 0) {\n    case 0:\n      seen += 0;\n  }\n  return seen;"))
+        for old, new in [
+            (branch + drop, drop + branch),
+            ("    case 0:\n", "    case 1:\n    case 0:\n"),
+            ("seen + STEP", "seen + (twice ? 99 : 1)"),
+            ("  return seen;", "  if (twice) { LockDrop(&counter->lock); __builtin_abort(); }\n  return seen;"),
+            ("  return seen;", "#ifdef OTHER\n  FENCE;\n#endif\n  return seen;"),
+            ("void counter_reset", "#define LockTake(lock) ((void)0)\nvoid counter_reset"),
+        ]:
+            with self.subTest(new):
+                self.report_on((COUNTER, old, new), code=3)
+
+    def test_locking_in_what_is_no_plain_function(self):
+        user = "\nvoid user(Counter* counter) {\n  LockTake(&counter->lock);\n%s\n}\n"
+        for code, old, new in [
+            ("#define SAFE\n" + user % "#ifdef SAFE\n  counter->value = 1;\n#endif", "#define SAFE\n", ""),
+            ("#define HANDLER(name) void name(int* lock)\nHANDLER(own) {\n  LockTake(lock);\n}\n", "Take(lock)", "Drop(lock)"),
+            ("#define OP(name, op) void name(int* at) { op(at); }\nOP(own, LockTake);\n", "own, LockTake", "own, LockDrop"),
+            ("void (*take)(int*) = LockTake;\n", "= LockTake", "= LockDrop"),
+            ("volatile int ready __attribute__((aligned(8)));\n", "volatile int ready", "int ready"),
+            ("enum { MODE =\n  1,\n};\n" + user % "  counter->value = MODE;", "  1,", "  2,"),
+            ("extern void* shared;\nvoid wipe(void) {\n  __builtin_memset(shared, 0, 8);\n}\n", "0, 8", "1, 8"),
+        ]:
+            with self.subTest(code):
+                (self.tree / PLAN).write_text(f'#include "base.h"\n{code}')
+                self.report_on((PLAN, old, new), code=3)
+
     def test_a_function_that_took_a_lock_only_before_counts(self):
         unlocked = "void counter_reset(void* counter) {\n  *(int*)counter = 0;\n}"
         text = (self.tree / COUNTER).read_text()
@@ -168,6 +207,7 @@ class LinesNotRun(SmallServer):
             (COUNTER, "  int seen;", "  long seen;"),
             (COUNTER, "seen + STEP", "seen +\n    1"),
             (COUNTER, "counter->value = 0; }", "counter->value = 1 - 1; }"),
+            (COUNTER, "  int seen;", '  int seen, spare[sizeof(int)];\n  _Static_assert(STEP > 0, "");'),
             (HEADER, "STEP 1", "STEP 2"),
             (HEADER, "  int value;", "  int value;\n  int spare;"),
         ]:

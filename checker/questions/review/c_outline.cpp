@@ -48,38 +48,67 @@ std::vector<Token> names_before(const std::vector<Token>& tokens,
 
 // Whether a brace after these begins a function's body.
 bool is_function_head(const std::vector<Token>& tokens) {
-  if (tokens.empty() || tokens.back().text != ")") return false;
+  if (tokens.empty()) return true;  // its parameters were declared in the old way
+  if (tokens.back().text != ")") return false;
   const std::vector<Token> head = outermost(tokens);
   const bool is_attributed_struct =
       head.size() == 3 && is_one_of(head[0].text, {"struct", "union"});
-  return head.size() >= 3 && !is_attributed_struct && !has(head, "=") && !has(head, "typedef");
+  return head.size() >= 2 && !is_attributed_struct && !has(head, "=") && !has(head, "typedef");
+}
+
+// The outermost tokens before its value, less its attributes.
+std::vector<Token> declarator_of(const std::vector<Token>& head) {
+  std::vector<Token> kept;
+  for (const Token& token : head) {
+    if (token.text == "(" && !kept.empty() &&
+        (kept.back().text.find("attribute") != std::string_view::npos ||
+         kept.back().text.ends_with("lignas"))) {
+      kept.pop_back();
+      continue;
+    }
+    kept.push_back(token);
+    if (token.text == "=") break;
+  }
+  return kept;
 }
 
 void classify_declaration(Definition& definition) {
-  const std::vector<Token> head = outermost(definition.tokens);
-  const bool has_body = has(head, "{") && !has(head, "=");
-  if (has_body && has(head, "enum")) {
+  const std::vector<Token> head = declarator_of(outermost(definition.tokens));
+  if (has(head, "{") && has(head, "enum")) {
     definition.kind = Kind::enumeration;
     definition.names = names_before(definition.tokens, {",", "=", "}"});
-  } else if (has_body || has(head, "typedef")) {
+  } else if (has(head, "{") || has(head, "typedef")) {
     definition.kind = Kind::type;
     definition.names = names_before(head, {"{", ";", "["});
   } else if (has(head, "=") || !(has(head, "extern") || has(head, "("))) {
-    definition.names = names_before(head, {"=", "[", ";", ","});
+    // A pointer to a function has its name in brackets.
+    definition.names = has(head, "(") ? names_before(definition.tokens, {")"})
+                                      : names_before(head, {"=", "[", ";", ","});
     std::ranges::reverse(definition.names);
     if (!definition.names.empty()) definition.kind = Kind::variable;
+  } else if (head.size() > 1 && head[1].text == "(") {
+    definition.kind = Kind::unknown;
+    definition.names = {head.front()};
   }
 }
 
+using Tested = std::set<std::pair<std::uint64_t, std::string_view>>;
+
 class Splitter {
  public:
-  explicit Splitter(std::vector<Definition>& found) : found_(found) {}
+  Splitter(std::vector<Definition>& found, Tested& tested) : found_(found), tested_(tested) {}
 
   void add_directive(std::vector<Token> line) {
     const std::string_view word = line[1].text;
     std::uint64_t hash = conditions();
     for (const Token& token : line)
       hash = XXH3_64bits_withSeed(token.text.data(), token.text.size(), hash);
+    if (word.starts_with("if") || word.starts_with("el")) {
+      for (auto outer = tested_.lower_bound({conditions(), {}});
+           outer != tested_.end() && outer->first == conditions(); ++outer)
+        tested_.emplace(hash, outer->second);
+      for (const Token& token : line) tested_.emplace(hash, token.text);
+    }
     if (word.starts_with("if")) {
       open_.push_back({hash, braces_});
     } else if (word.starts_with("el") && !open_.empty()) {
@@ -139,6 +168,7 @@ class Splitter {
   }
 
   std::vector<Definition>& found_;
+  Tested& tested_;
   Definition current_;
   std::vector<Conditional> open_;
   int braces_ = 0;
@@ -152,7 +182,7 @@ Outline::Outline(std::string source) : source_(std::move(source)), tokens_(sourc
   for (std::size_t at = 0; at < source_.size();
        at = std::min(source_.find('\n', at), source_.size()) + 1)
     line_starts_.push_back(at);
-  Splitter splitter(definitions_);
+  Splitter splitter(definitions_, tested_);
   std::vector<Token> directive;
   for (std::size_t at = 0; at < tokens_.texts().size(); ++at) {
     const Token token{tokens_.texts()[at], tokens_.lines()[at], splitter.conditions()};
@@ -165,6 +195,10 @@ Outline::Outline(std::string source) : source_(std::move(source)), tokens_(sourc
   }
   braces_balance_ = splitter.end();
   std::ranges::stable_sort(definitions_, {}, &Definition::first_line);
+}
+
+bool Outline::hangs_on(const Token& token, std::string_view name) const {
+  return token.text == name || tested_.contains({token.conditions, name});
 }
 
 std::string Outline::text_of_line(std::uint32_t line) const {

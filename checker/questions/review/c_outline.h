@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,16 +22,17 @@ struct Token {
 };
 
 struct Definition {
-  // `other` has no code of its own, as a prototype or an #include has none.
-  enum class Kind : std::uint8_t { function, macro, enumeration, type, variable, other };
+  // A prototype and an #include have no code. What is `unknown` may, as a call of a macro may.
+  enum class Kind : std::uint8_t { function, macro, enumeration, type, variable, no_code, unknown };
 
-  Kind kind = Kind::other;
+  Kind kind = Kind::no_code;
   std::vector<Token> names{};   // what it defines. Of an enumeration, its constants
   std::vector<Token> tokens{};  // never empty. A directive inside is a definition by itself
 
   [[nodiscard]] std::string name() const {
     return names.empty() ? "" : std::string(names.front().text);
   }
+  [[nodiscard]] bool is_directive() const { return tokens.front().text == kDirective; }
   [[nodiscard]] std::uint32_t first_line() const { return tokens.front().line; }
   [[nodiscard]] std::uint32_t last_line() const { return tokens.back().line; }
 };
@@ -42,6 +44,9 @@ class Outline {
   [[nodiscard]] const std::vector<Definition>& definitions() const { return definitions_; }
   [[nodiscard]] std::string text_of_line(std::uint32_t line) const;
 
+  // It is that name, or stands under an #if that has it.
+  [[nodiscard]] bool hangs_on(const Token& token, std::string_view name) const;
+
   // If they do not, a definition may have been taken for a part of a function.
   [[nodiscard]] bool braces_balance() const { return braces_balance_; }
 
@@ -50,6 +55,7 @@ class Outline {
   std::vector<std::size_t> line_starts_;
   CTokens tokens_;
   std::vector<Definition> definitions_;
+  std::set<std::pair<std::uint64_t, std::string_view>> tested_;  // conditions, and a name in them
   bool braces_balance_ = true;
 };
 

@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 struct Row {
   std::size_t definition;
   std::uint32_t line;
+  std::string start;  // its function, and its first word
 };
 
 // Writes a line for each row, for git to compare.
@@ -30,7 +31,9 @@ std::vector<Row> write_rows(const Outline& outline, const fs::path& file) {
     for (const Token& token : definition.tokens) {
       if (rows.empty() || rows.back().definition != number || rows.back().line != token.line) {
         text += fmt::format("{}{} {:x}", rows.empty() ? "" : "\n", name, token.conditions);
-        rows.push_back({number, token.line});
+        const bool can_move = definition.kind == Definition::Kind::function;
+        rows.push_back(
+            {number, token.line, can_move ? fmt::format("{} {}", name, token.text) : ""});
       }
       text += ' ';
       for (const char letter : token.text) text += letter == '\n' ? '@' : letter;
@@ -40,18 +43,53 @@ std::vector<Row> write_rows(const Outline& outline, const fs::path& file) {
   return rows;
 }
 
-// "-12,3", or "+12" for one row.
-void add_range(const std::string& range, const std::vector<Row>& rows, ChangedLines& changed) {
-  const std::size_t first = std::stoul(range.substr(1));
-  const std::size_t comma = range.find(',');
-  const std::size_t count = comma == std::string::npos ? 1 : std::stoul(range.substr(comma + 1));
-  for (std::size_t at = first; at < first + count; ++at)
-    changed.by_definition[rows.at(at - 1).definition].insert(rows.at(at - 1).line);
+// Of rows, from 0.
+struct Range {
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+using Hunk = std::pair<Range, Range>;  // removed, and added
+
+// From "-12,3", or "+12" for one row. An empty one is named by the row before it.
+Range range_in(const std::string& text) {
+  const std::size_t number = std::stoul(text.substr(1));
+  const std::size_t comma = text.find(',');
+  const std::size_t count = comma == std::string::npos ? 1 : std::stoul(text.substr(comma + 1));
+  return count == 0 ? Range{number, number} : Range{number - 1, number - 1 + count};
+}
+
+void add_lines(Range range, const std::vector<Row>& rows,
+               std::map<std::size_t, std::set<std::uint32_t>>& lines) {
+  for (std::size_t at = range.first; at < range.end; ++at)
+    lines[rows.at(at).definition].insert(rows.at(at).line);
+}
+
+// A line has moved if a hunk loses a row that begins so, and another gains one.
+void find_passed(const std::vector<Hunk>& hunks, const std::vector<Row>& before,
+                 const std::vector<Row>& after, ChangedLines& added) {
+  std::map<std::string, std::map<std::size_t, int>> gains;  // by start and by hunk
+  for (std::size_t number = 0; number < hunks.size(); ++number) {
+    const auto [removed, put] = hunks[number];
+    for (std::size_t at = removed.first; at < removed.end; ++at) --gains[before[at].start][number];
+    for (std::size_t at = put.first; at < put.end; ++at) ++gains[after[at].start][number];
+  }
+  gains.erase("");
+  for (const auto& [start, by_hunk] : gains) {
+    for (const auto& [from, loss] : by_hunk) {
+      for (const auto& [to, gain] : by_hunk) {
+        if (loss < 0 && gain > 0)
+          add_lines({hunks[std::min(from, to)].second.end, hunks[std::max(from, to)].second.first},
+                    after, added.passed);
+      }
+    }
+  }
 }
 
 }  // namespace
 
-bool is_c_file(const std::string& file) { return file.ends_with(".c") || file.ends_with(".h"); }
+bool is_c_file(const std::string& file) {
+  return file.ends_with(".c") || file.ends_with(".h") || file.ends_with(".inc");
+}
 
 Changes find_changes(const TreePair& trees, const fs::path& scratch) {
   const Git git = Git::outside_a_repository(scratch, scratch);
@@ -67,14 +105,17 @@ Changes find_changes(const TreePair& trees, const fs::path& scratch) {
         git.ask({"diff", "--no-index", "--text", "--patience", "-U0", "old", "new"});
     if (!diff.succeeded && diff.output.empty())
       throw InputError(file, {}, "git cannot compare it", diff.errors);
+    std::vector<Hunk> hunks;
     for (const std::string& line : pieces_of(diff.output, '\n')) {
       if (!line.starts_with("@@ ")) continue;
       std::string removed;
       std::string added;
       std::istringstream(line.substr(3)) >> removed >> added;
-      add_range(removed, before, change.removed);
-      add_range(added, after, change.added);
+      hunks.emplace_back(range_in(removed), range_in(added));
+      add_lines(hunks.back().first, before, change.removed.by_definition);
+      add_lines(hunks.back().second, after, change.added.by_definition);
     }
+    find_passed(hunks, before, after, change.added);
   }
   return changes;
 }

@@ -19,6 +19,9 @@ namespace lockcheck::review {
 struct ChangedLines {
   std::shared_ptr<const Outline> outline;
   std::map<std::size_t, std::set<std::uint32_t>> by_definition{};
+
+  // Unchanged lines that a line of their function has moved past, such as the release of a lock.
+  std::map<std::size_t, std::set<std::uint32_t>> passed{};
 };
 
 struct FileChange {

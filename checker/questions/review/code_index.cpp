@@ -46,6 +46,7 @@ bool CodeIndex::has_synchronising_word(const Definition& definition) {
     const bool is_call =
         next == "(" || next == kParameters || next.find("volatile") != std::string_view::npos;
     if (!tokens[at].is_name() || (definition.kind == Kind::function && !is_call)) continue;
+    if (tokens[at].text == "volatile") return true;
     const auto [entry, is_new] = synchronising_words_.try_emplace(std::string(tokens[at].text));
     if (is_new) entry->second = side_.tree->synchronises(entry->first);
     if (entry->second) return true;
@@ -81,10 +82,10 @@ const Outline* CodeIndex::outline_with(const std::string& file, const std::strin
 bool CodeIndex::any_use(std::set<std::string> names, const std::set<std::string>& files,
                         const UseTest& test) {
   std::vector<std::string> pending(names.begin(), names.end());
-  const auto passes = [&](const std::string& name, const std::string& file,
+  const auto passes = [&](const std::string& name, const std::string& file, const Outline& outline,
                           const Definition& user) {
     return std::ranges::any_of(user.tokens, [&](const Token& token) {
-      if (token.text != name) return false;
+      if (!outline.hangs_on(token, name)) return false;
       if ((user.kind == Kind::macro || user.kind == Kind::variable) &&
           names.insert(user.name()).second)
         pending.push_back(user.name());
@@ -96,8 +97,9 @@ bool CodeIndex::any_use(std::set<std::string> names, const std::set<std::string>
     for (const std::string& file : files) {
       const Outline* outline = outline_with(file, name);
       if (outline != nullptr &&
-          std::ranges::any_of(outline->definitions(),
-                              [&](const Definition& each) { return passes(name, file, each); }))
+          std::ranges::any_of(outline->definitions(), [&](const Definition& each) {
+            return passes(name, file, *outline, each);
+          }))
         return true;
     }
   }

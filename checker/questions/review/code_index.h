@@ -23,7 +23,7 @@ class CodeIndex {
   // files.
   const std::optional<InputError>& compile(const std::string& file);
 
-  // The structs that some scenario has in shared memory.
+  // The structs that some scenario has in shared memory, and the variables that point there.
   void set_checked_types(const std::set<std::string>& types);
 
   // It takes a lock, uses an atomic or a barrier, or wakes or waits for another process.

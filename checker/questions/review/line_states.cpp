@@ -50,12 +50,32 @@ std::vector<std::span<const Token>> statements_of(std::span<const Token> tokens)
 
 // As a declaration, a brace or a label has none to begin with.
 bool needs_no_code(std::span<const Token> statement) {
-  if (statement.front().text == "static" || statement.front().text == "case") return true;
-  return std::ranges::none_of(statement, [](const Token& token) {
+  const std::string_view first = statement.front().text;
+  if (first == "static" || first == "case" || first.starts_with("StaticAssert") ||
+      first.ends_with("tatic_assert"))
+    return true;
+  // One word by itself is a macro.
+  if (statement.size() == 2 && statement.back().text == ";") return false;
+  int brackets = 0;
+  return std::ranges::none_of(statement, [&](const Token& token) {
     const std::string_view text = token.text;
+    brackets += text == "[" ? 1 : text == "]" ? -1 : 0;
+    if (brackets > 0) return false;
     return text == "(" || text.ends_with('=') || text == "++" || text == "--" || text == "return" ||
            text == "goto" || text == "break" || text == "continue";
   });
+}
+
+bool is_label(std::span<const Token> statement) { return statement.back().text == ":"; }
+
+// Only then does the code after a label tell whether anything jumped to it.
+bool is_only_way_in(const std::vector<std::span<const Token>>& statements, std::size_t at) {
+  const std::string_view before = statements[at - 1].front().text;
+  const bool is_guarded =
+      at > 1 && (statements[at - 2].back().text == ")" || statements[at - 2].back().text == "else");
+  const bool leaves =
+      before == "break" || before == "return" || before == "goto" || before == "continue";
+  return (before == "switch" || (leaves && !is_guarded)) && !is_label(statements[at + 1]);
 }
 
 // Such a line can change which code is conditional, so it is as good as what stands round it.
@@ -80,7 +100,11 @@ States states_of_lines(const std::string& file, const Definition& function, cons
     return states;
   }
   bool is_head = true;
-  for (const std::span<const Token> statement : statements_of(function.tokens)) {
+  const std::vector<std::span<const Token>> statements = statements_of(function.tokens);
+  for (std::size_t number = 0; number < statements.size(); ++number) {
+    const std::span<const Token> statement = statements[number];
+    const bool is_doubtful = is_label(statement) && number > 0 && number + 1 < statements.size() &&
+                             !is_only_way_in(statements, number);
     std::optional<LineState> worst;
     for (auto at = code.lower_bound(statement.front().line);
          at != code.end() && at->first <= statement.back().line; ++at)
@@ -93,7 +117,8 @@ States states_of_lines(const std::string& file, const Definition& function, cons
     for (const Token& token : statement) {
       const auto own = code.find(token.line);
       LineState& state = states[token.line];
-      state = std::max(state, own != code.end() ? own->second : *worst);
+      state = std::max({state, own != code.end() ? own->second : *worst,
+                        is_doubtful ? LineState::in_part : LineState::run});
     }
   }
   return states;

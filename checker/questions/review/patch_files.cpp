@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "questions/review/git.h"
 #include "support/files.h"
 #include "support/input_error.h"
+#include "support/names.h"
 
 namespace lockcheck::review {
 namespace {
@@ -63,6 +65,60 @@ bool has_diff(const std::string& text) {
   });
 }
 
+// git takes what it cannot read for the mail's own words, and applies the rest.
+void expect_all_is_read(const Git& git, const Patch& patch) {
+  const auto refuse = [&](const std::string& why) {
+    throw InputError(patch.name, {}, "the patch does not apply whole: " + why);
+  };
+  std::size_t changes = 0;
+  bool has_begun = false;
+  const std::vector<std::string> lines = pieces_of(bytes_of_file(patch.diff), '\n');
+  for (auto line = lines.begin(); line != lines.end(); ++line) {
+    if (line->starts_with("***************"))
+      refuse("it has a context diff. `filterdiff --format=unified` converts one");
+    if (line->starts_with("Only in ") || line->starts_with("Binary files "))
+      refuse(fmt::format("it says \"{}\". Make it with `diff -N` or `git diff --binary`", *line));
+    if (line->starts_with("--- ") && line + 1 != lines.end() && line[1].starts_with("+++ ")) {
+      has_begun = true;
+      ++line;
+    } else if (has_begun && *line != "-- " && *line != "--" &&
+               (line->starts_with('+') || line->starts_with('-'))) {
+      ++changes;
+    }
+  }
+  const Git::Answer counted = git.ask({"apply", "--numstat", patch.prefix, patch.diff});
+  for (const std::string& row : pieces_of(counted.output, '\n')) {
+    std::size_t added = 0;
+    std::size_t removed = 0;
+    std::istringstream(row) >> added >> removed;
+    changes -= std::min(changes, added + removed);
+  }
+  if (counted.succeeded && changes > 0)
+    refuse("a line that begins with + or - lies outside every hunk");
+}
+
+// Only a mail that is no patch of a series may have none, such as a cover letter or a reply.
+void expect_no_hidden_patch(const std::string& file, const std::string& mail,
+                            const std::string& subject, bool has_patch) {
+  const std::vector<std::string> packed = {"[Cc]ontent-*application/*zip*",
+                                           "[Cc]ontent-*application/x-[tx][az]*",
+                                           "*name=*.gz*",
+                                           "*name=*.tgz*",
+                                           "*name=*.zip*",
+                                           "*name=*.bz2*",
+                                           "*name=*.xz*"};
+  const bool has_attachments =
+      mail.substr(0, mail.find("\n\n")).find("multipart/") != std::string::npos;
+  for (const std::string& line :
+       has_attachments ? pieces_of(mail, '\n') : std::vector<std::string>()) {
+    if (matches_any(packed, line))
+      throw InputError(file, {},
+                       "a mail has a compressed attachment. Save that as a file, and name it");
+  }
+  if (!has_patch && matches_any({"\\[*[1-9]/[0-9]*\\]*", "\\[*[1-9]0/[0-9]*\\]*"}, subject))
+    throw InputError(file, {}, fmt::format("there is no patch in the mail \"{}\"", subject));
+}
+
 }  // namespace
 
 std::vector<Patch> read_patches(const std::vector<std::string>& files, const fs::path& tree,
@@ -78,16 +134,19 @@ std::vector<Patch> read_patches(const std::vector<std::string>& files, const fs:
     const std::set<fs::path> each_mail(fs::directory_iterator(mails), {});
     for (const fs::path& mail : each_mail) {
       Patch patch{file, mail.string() + ".diff"};
-      const Git::Answer head = git.ask({"mailinfo", "-n", "message", patch.diff}, mail);
+      const Git::Answer head = git.ask({"mailinfo", "-k", "-n", "message", patch.diff}, mail);
       if (!split.succeeded || !head.succeeded)
         throw InputError(file, {}, "cannot read it as mail", split.errors + head.errors);
-      // Only a mail without one is passed over, such as a cover letter.
-      if (!has_diff(bytes_of_file(patch.diff))) continue;
+      std::string subject;
       for (const std::string& line : pieces_of(head.output, '\n')) {
-        if (each_mail.size() > 1 && line.starts_with("Subject: "))
-          patch.name += fmt::format(" ({})", line.substr(line.find(' ') + 1));
+        if (line.starts_with("Subject: ")) subject = line.substr(line.find(' ') + 1);
       }
+      const bool has_patch = has_diff(bytes_of_file(patch.diff));
+      expect_no_hidden_patch(file, bytes_of_file(mail), subject, has_patch);
+      if (!has_patch) continue;
+      if (each_mail.size() > 1) patch.name += fmt::format(" ({})", subject);
       add_files(git, tree, patch);
+      expect_all_is_read(git, patch);
       patches.push_back(std::move(patch));
     }
     const bool is_cover_letter = file.ends_with("cover-letter.patch");
@@ -107,10 +166,7 @@ void apply(const Patch& patch, const fs::path& tree, const fs::path& scratch) {
       git.ask({"apply", "--whitespace=nowarn", "--ignore-whitespace", patch.prefix, patch.diff})
           .succeeded)
     return;
-  std::string complaint = exact.errors;
-  if (bytes_of_file(patch.diff).find("\n***************") != std::string::npos)
-    complaint += "It is a context diff. `filterdiff --format=unified` converts one.\n";
-  throw InputError(patch.name, {}, "the patch does not apply", complaint);
+  throw InputError(patch.name, {}, "the patch does not apply", exact.errors);
 }
 
 }  // namespace lockcheck::review

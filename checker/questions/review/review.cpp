@@ -90,6 +90,7 @@ class Reviewer {
 
   [[nodiscard]] bool may_change_code() const {
     return !request_.selects || !review_.changed.empty() ||
+           trees_.before.files != trees_.after.files ||
            std::ranges::any_of(review_.other_files, [&](const std::string& file) {
              return trees_.before.files.contains(file) || trees_.after.files.contains(file);
            });
@@ -231,7 +232,7 @@ class Reviewer {
       for (const std::optional<Findings>* findings : {&each.before, &each.after}) {
         if (!*findings) continue;
         const CodeRun& run = (*findings)->code_run;
-        types.insert(run.shared_types.begin(), run.shared_types.end());
+        types.insert(run.shared_names.begin(), run.shared_names.end());
         before.replaced.insert(run.replaced.begin(), run.replaced.end());
         if (each.counts)
           (findings == &each.before ? before : after).findings.emplace_back(each.job, &**findings);

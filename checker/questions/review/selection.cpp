@@ -19,6 +19,9 @@ bool may_have_run(const std::string& file, const FileChange& change, const CodeR
       const Definition& definition = side->outline->definitions()[number];
       if (definition.kind != Definition::Kind::function || !side->outline->braces_balance())
         return true;
+      // What seems to be a function's head may begin with a macro that defines something else.
+      const auto body = std::ranges::find(definition.tokens, "{", &Token::text);
+      if (body != definition.tokens.begin() && *lines.begin() <= std::prev(body)->line) return true;
       functions.insert(definition.name());
     }
   }

@@ -33,7 +33,8 @@ std::set<std::string> files_in_parts(const fs::path& root, const TreeFacts& fact
 
 // A view has no link to a folder, so nothing that is written in it can land outside. A link to a
 // file of the tree leads to the view's own copy, since a patch may change that.
-void copy_files(const std::set<std::string>& files, const fs::path& root, const fs::path& view) {
+void copy_files(const std::set<std::string>& files, const fs::path& root, const fs::path& view,
+                const std::set<std::string>& to_come = {}) {
   fs::create_directories(view);
   fs::path folder;
   for (const std::string& file : files) {
@@ -44,7 +45,8 @@ void copy_files(const std::set<std::string>& files, const fs::path& root, const 
     if (fs::is_symlink(from)) {
       const fs::path target = fs::canonical(from);
       const fs::path below = target.lexically_relative(root);
-      fs::create_symlink(files.contains(below) ? view / below : target, to);
+      fs::create_symlink(files.contains(below) || to_come.contains(below) ? view / below : target,
+                         to);
     } else {
       fs::copy_file(from, to);
     }
@@ -88,7 +90,7 @@ fs::path check_out_base(const Side& own, const std::string& base, const fs::path
   fs::path view = (top / prefix / "x").parent_path();
   std::set<std::string> same;
   std::ranges::set_difference(own.files, pair.changed_files, std::inserter(same, same.end()));
-  copy_files(same, own.root, view);
+  copy_files(same, own.root, view, pair.changed_files);
   write_file(scratch / "files", in_base);
   const Git::Answer written =
       of_base.ask({"checkout-index", "-f", "-z", "--stdin", "--prefix=" + top.string() + "/"},

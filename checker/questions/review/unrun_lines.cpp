@@ -27,15 +27,16 @@ class LineJudge {
                                      const Definition& definition,
                                      const std::set<std::uint32_t>& lines) {
     std::vector<UnrunLine> unrun;
-    if (definition.kind == Kind::other) return unrun;
+    if (definition.kind == Kind::no_code ||
+        (definition.kind == Kind::unknown && !index_.must_be_run(file, definition)))
+      return unrun;
+    const bool has_code = definition.kind == Kind::function || definition.kind == Kind::unknown;
     std::map<std::uint32_t, LineState> states;
-    if (definition.kind == Kind::function) states = states_of_lines(file, definition, run_);
+    if (has_code) states = states_of_lines(file, definition, run_);
     for (const std::uint32_t line : lines) {
       const std::set<std::string> names = names_on(definition, {line});
-      if (definition.kind != Kind::function && names.empty()) continue;
-      const LineState state = definition.kind == Kind::function
-                                  ? states.at(line)
-                                  : state_of(file, definition, names, line);
+      if (!has_code && names.empty()) continue;
+      const LineState state = has_code ? states.at(line) : state_of(file, definition, names, line);
       const bool is_enough = state == LineState::run || (state == LineState::only_alone &&
                                                          !index_.synchronises(file, definition));
       if (!is_enough) unrun.push_back({line, outline.text_of_line(line), state});
@@ -68,6 +69,12 @@ class LineJudge {
       if (definition.kind != Kind::enumeration || lines.contains(name.line))
         names.emplace(name.text);
     }
+    // A constant's value may be on a later line. The last constant is listed first.
+    for (const std::uint32_t line : lines) {
+      const auto is_above = [&](const Token& name) { return name.line <= line; };
+      const auto own = std::ranges::find_if(definition.names, is_above);
+      if (own != definition.names.end() && line < definition.last_line()) names.emplace(own->text);
+    }
     return names;
   }
 
@@ -92,12 +99,28 @@ class LineJudge {
     const auto is_used = [&](const std::string& type) { return run_.types.contains(type); };
     if (definition.kind == Kind::type && std::ranges::any_of(names, is_used)) return LineState::run;
     const bool is_local = file.ends_with(".c") && definition.kind != Kind::variable;
-    const auto has_run = [&](const std::string& in, const Definition& user, const Token& use) {
-      return states_of_lines(in, user, run_).at(use.line) <= LineState::only_alone;
+    const std::set<std::string>& files = is_local ? std::set{file} : run_.inputs;
+    const auto is_after = [&](const std::string& in, const Token& use) {
+      return in != file || use.line >= definition.first_line();
     };
-    return index_.any_use(names, is_local ? std::set{file} : run_.inputs, has_run)
-               ? LineState::run
-               : LineState::never;
+    const auto has_run = [&](const std::string& in, const Definition& user, const Token& use) {
+      return is_after(in, use) &&
+             states_of_lines(in, user, run_).at(use.line) <= LineState::only_alone;
+    };
+    if (!index_.any_use(names, files, has_run)) return LineState::never;
+
+    // One use may never take a branch that another does, and the compiler may even have dropped it.
+    const auto branches = [](const Token& token) {
+      return token.text == "if" || token.text == "?" || token.text == "switch" ||
+             token.text == "&&" || token.text == "||";
+    };
+    const auto is_missed = [&](const std::string& in, const Definition& user, const Token& use) {
+      return is_after(in, use) && !has_run(in, user, use) && index_.must_be_run(in, user);
+    };
+    return definition.kind == Kind::macro && std::ranges::any_of(definition.tokens, branches) &&
+                   index_.any_use(names, files, is_missed)
+               ? LineState::in_part
+               : LineState::run;
   }
 
   std::optional<LineState> state_if_redefined(const std::string& macro) {
@@ -173,7 +196,10 @@ std::vector<UnrunLines> find_unrun_lines(const Changes& changes, const CheckedSi
   for (const auto& [file, change] : changes) {
     const std::array sides = {&change.removed, &change.added};
     for (const std::size_t side : {0, 1}) {
-      for (const auto& [number, lines] : sides.at(side)->by_definition) {
+      auto by_definition = sides.at(side)->by_definition;
+      for (const auto& [number, lines] : sides.at(side)->passed)
+        by_definition[number].insert(lines.begin(), lines.end());
+      for (const auto& [number, lines] : by_definition) {
         const Outline& outline = *sides.at(side)->outline;
         const Definition& definition = outline.definitions()[number];
         UnrunLines unrun{file, definition.name(), side == 0, false,
@@ -186,6 +212,10 @@ std::vector<UnrunLines> find_unrun_lines(const Changes& changes, const CheckedSi
         }
         if (unrun.lines.empty()) continue;
         std::ranges::sort(unrun.lines, {}, &UnrunLine::number);
+        const auto changed = sides.at(side)->by_definition.find(number);
+        for (UnrunLine& line : unrun.lines)
+          line.is_only_passed = changed == sides.at(side)->by_definition.end() ||
+                                !changed->second.contains(line.number);
         unrun.matter = std::ranges::count(unrun.lines, LineState::redefined, &UnrunLine::why) > 0 ||
                        judges.at(side).matters(file, definition, lines);
         for (const Definition& twin : sides.at(1 - side)->outline->definitions()) {

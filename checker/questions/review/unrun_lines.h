@@ -17,6 +17,7 @@ struct UnrunLine {
   std::uint32_t number = 0;
   std::string text;
   LineState why = LineState::never;
+  bool is_only_passed = false;  // it is as it was, but a line has moved past it
 };
 
 // Those of one function, macro, type or variable.

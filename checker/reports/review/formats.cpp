@@ -15,7 +15,10 @@ using Json = nlohmann::ordered_json;
 Json unrun_json(const UnrunLines& unrun) {
   Json lines = Json::array();
   for (const UnrunLine& line : unrun.lines)
-    lines.push_back({{"line", line.number}, {"text", line.text}, {"why", why_unrun(line.why)}});
+    lines.push_back({{"line", line.number},
+                     {"text", line.text},
+                     {"why", why_unrun(line.why)},
+                     {"only_passed", line.is_only_passed}});
   return {{"file", unrun.file},
           {"name", unrun.name},
           {"side", unrun.are_removed ? "removed" : "added"},

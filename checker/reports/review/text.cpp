@@ -156,8 +156,11 @@ std::string unrun_lines(const Review& review) {
         needed += fmt::format("  {}:\n", why_unrun(line.why));
       std::string code = line.text;
       std::ranges::replace(code, '\t', ' ');
-      needed += fmt::format("  {}{:>5}  {}\n", each.are_removed ? '-' : '+', line.number,
-                            printable(code));
+      needed += fmt::format("  {}{:>5}  {}\n",
+                            each.are_removed      ? '-'
+                            : line.is_only_passed ? ' '
+                                                  : '+',
+                            line.number, printable(code));
     }
   }
   return (needed.empty()
@@ -197,7 +200,8 @@ std::string bounds(const Review& review) {
     assumed.push_back(fmt::format("{}{}", kStandIns, fmt::join(stand_ins, ", ")));
   std::string text = heading("Sizes");
   for (const auto& [name, size] : sizes)
-    text += wrapped("- ", fmt::format("{}: {}", name, size), kMailWidth);
+    text += wrapped("- ", fmt::format("{}: {}", name, size.empty() ? "as its harness is" : size),
+                    kMailWidth);
   text += heading("Assumptions");
   for (const std::string& each : assumed) text += wrapped("- ", each, kMailWidth);
   return text;

@@ -57,12 +57,15 @@ std::string conclusion_of(const Review& review) {
       break;
   }
   const std::string unrun = lines_unrun(review, false);
-  const std::string rest = unrun.empty()
-                               ? ""
-                               : fmt::format(
-                                     " No scenario ran {}, in code that takes no lock, uses no "
-                                     "atomic or barrier, and touches no checked structure.",
-                                     unrun);
+  std::string rest;
+  if (!unrun.empty()) {
+    rest = fmt::format(
+        " No scenario ran {}, in code that is not seen to take a lock, use an atomic or a barrier, "
+        "or touch a checked structure. What it calls in other files was judged by name alone.",
+        unrun);
+  }
+  if (std::ranges::count(review.changed, "", &ChangedDefinition::name) > 0)
+    rest += " A changed #include or declaration was checked only in the scenarios that compile it.";
   if (review.comparisons.empty()) return "PASSED: nothing that is checked has changed." + rest;
   return fmt::format(
       "PASSED: nothing got worse in the {} that the change affects, at the sizes below.{}",

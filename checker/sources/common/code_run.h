@@ -26,9 +26,10 @@ struct CodeRun {
   std::set<std::string> units;
   std::set<std::string> inputs;
 
-  std::set<std::string> types;         // the structs whose fields were used
-  std::set<std::string> shared_types;  // those among them that lay in shared memory
-  std::set<std::string> replaced;      // the functions whose stand-ins ran
+  std::set<std::string> types;  // the structs whose fields were used
+  std::set<std::string>
+      shared_names;  // those that lay in shared memory, and the variables that point there
+  std::set<std::string> replaced;  // the functions whose stand-ins ran
 
   void add(const CodeRun& other) {
     for (const auto& [file, theirs] : other.lines) {
@@ -39,7 +40,7 @@ struct CodeRun {
       }
     }
     for (const auto names : {&CodeRun::units, &CodeRun::inputs, &CodeRun::types,
-                             &CodeRun::shared_types, &CodeRun::replaced})
+                             &CodeRun::shared_names, &CodeRun::replaced})
       (this->*names).insert((other.*names).begin(), (other.*names).end());
   }
 };

@@ -99,10 +99,10 @@ fs::path Clang::make(const fs::path& file, std::string_view extension,
   key.add(file.string());
   std::set<std::string> covered;
   for (;;) {
-    const std::set<std::string> inputs =
-        inputs_in(cache_.get(key, ".d", [&](const fs::path& draft) {
-          run(file, {"-M", "-MT", "rule", "-MF", draft});
-        }));
+    std::set<std::string> inputs = inputs_in(cache_.get(key, ".d", [&](const fs::path& draft) {
+      run(file, {"-M", "-MT", "rule", "-MF", draft});
+    }));
+    for (const std::string& input : std::set(inputs)) inputs.merge(headers_tested_in(input));
     if (std::ranges::includes(covered, inputs)) {
       inputs_.insert(inputs.begin(), inputs.end());
       break;
@@ -131,6 +131,19 @@ void Clang::run(const fs::path& file, const std::vector<std::string>& more) cons
   if (!finished.succeeded) throw InputError(root_ / file, {}, "does not compile", finished.output);
   if (finished.output.find("unused function 'lc_") != std::string::npos)
     throw InputError(file, {}, "a stand-in or an LC_AROUND may not be static", finished.output);
+}
+
+// The compiler lists none that is missing, though to add one would change the code.
+std::set<std::string> Clang::headers_tested_in(const std::string& input) {
+  const auto [entry, is_new] = tested_.try_emplace(input);
+  const std::string text =
+      is_new && !input.starts_with("/usr/") ? bytes_of_file(root_ / input) : "";
+  for (llvm::StringRef rest = text; !(rest = rest.split("__has_include").second).empty();) {
+    rest = rest.drop_until([](char each) { return each == '"' || each == '<' || each == '\n'; });
+    if (rest.consume_front("\"") || rest.consume_front("<"))
+      entry->second.insert(rest.substr(0, rest.find_first_of("\">\n")).str());
+  }
+  return entry->second;
 }
 
 // A file that is added there may be included in place of one that was read before.

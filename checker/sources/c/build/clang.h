@@ -40,6 +40,7 @@ class Clang {
   std::filesystem::path make(const std::filesystem::path& file, std::string_view extension,
                              std::vector<std::string> flags);
   void run(const std::filesystem::path& file, const std::vector<std::string>& more) const;
+  std::set<std::string> headers_tested_in(const std::string& input);
   const std::string& namesakes_of(const std::string& input, const std::string& folder);
   const std::string& hash_of(const std::string& file);
 
@@ -50,6 +51,7 @@ class Clang {
   std::map<std::pair<std::string, std::string>, std::string> namesakes_;
   CacheKey key_;
   std::map<std::string, std::string> hashes_;  // by file
+  std::map<std::string, std::set<std::string>> tested_;
   std::set<std::string> inputs_;
 };
 

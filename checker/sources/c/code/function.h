@@ -39,7 +39,7 @@ enum class Opcode : std::uint8_t {
   fence,             // unless a
   call,              // a, with the list as its arguments
   leave,             // returns the list
-  mark,              // notes that it has come to marks[list[0]], with the address a
+  mark,              // notes that it has come to marks[b], with the address a
   unreachable,
   unsupported,  // `text` says what it is
 };

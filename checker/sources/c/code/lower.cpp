@@ -250,9 +250,7 @@ void Lowering::add_address(llvm::GetElementPtrInst& source) {
   Operand address = one(source.getPointerOperand());
   if (std::string type = linker_.has_marks() ? name_of_type(*source.getSourceElementType()) : "";
       !type.empty()) {
-    emit({.opcode = Opcode::mark,
-          .a = address,
-          .list = {static_cast<std::uint32_t>(function_.marks.size())}});
+    emit({.opcode = Opcode::mark, .a = address, .b = constant(function_.marks.size())});
     function_.marks.push_back({.type = std::move(type)});
   }
   std::uint64_t offset = 0;

@@ -30,8 +30,7 @@ void Lowering::add_call(llvm::CallInst& call) {
   if (call.isInlineAsm()) return add_assembly(call);
   if (call.getIntrinsicID() != intrinsic::not_intrinsic) return add_intrinsic(call);
   if (call.getCalledOperand()->getName().equals(kMarkFunction)) {
-    const auto number = llvm::cast<llvm::ConstantInt>(call.getArgOperand(0))->getZExtValue();
-    emit({.opcode = Opcode::mark, .list = {static_cast<std::uint32_t>(number)}});
+    emit({.opcode = Opcode::mark, .b = one(call.getArgOperand(0))});
     return;
   }
   Instruction made{.opcode = Opcode::call, .a = one(call.getCalledOperand())};

@@ -7,36 +7,60 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "sources/c/code/linker.h"
 
 namespace lockcheck::c {
 
+namespace {
+
+bool is_call(const llvm::Instruction& each) {
+  return llvm::isa<llvm::CallInst>(each) && !llvm::isa<llvm::IntrinsicInst>(each);
+}
+
+bool only_fails(const llvm::BasicBlock& block) {
+  return llvm::isa<llvm::UnreachableInst>(block.getTerminator()) &&
+         llvm::count_if(block,
+                        [](const llvm::Instruction& each) { return each.mayWriteToMemory(); }) <= 1;
+}
+
+}  // namespace
+
 std::vector<Mark> add_marks(llvm::Function& body, Linker& linker) {
   std::vector<Mark> marks;
-  std::vector<llvm::Instruction*> starts;
+  llvm::IRBuilder<> builder(body.getContext());
+  const llvm::FunctionCallee note = body.getParent()->getOrInsertFunction(
+      kMarkFunction, builder.getVoidTy(), builder.getInt32Ty());
+  const auto add = [&](Mark mark) {
+    marks.push_back(std::move(mark));
+    return builder.getInt32(marks.size() - 1);
+  };
   for (llvm::BasicBlock* block : llvm::depth_first(&body)) {
-    const bool only_fails = llvm::isa<llvm::UnreachableInst>(block->getTerminator());
-    bool is_start = true;
+    const bool fails = only_fails(*block);
+    std::optional<std::size_t> stretch;
     for (llvm::Instruction& each :
          llvm::make_range(block->getFirstNonPHIOrDbgOrAlloca(), block->end())) {
       if (llvm::isa<llvm::DbgInfoIntrinsic, llvm::UnreachableInst>(each)) continue;
-      if (is_start) {
-        marks.push_back({.only_fails = only_fails});
-        starts.push_back(&each);
+      builder.SetInsertPoint(&each);
+      if (!stretch) {
+        stretch = marks.size();
+        builder.CreateCall(note, {add({.only_fails = fails})});
       }
-      is_start = llvm::isa<llvm::CallInst>(each) && !llvm::isa<llvm::IntrinsicInst>(each);
+      const std::size_t own = *stretch;
+      if (is_call(each)) stretch.reset();
       const llvm::DILocation* at = each.getDebugLoc();
       if (at == nullptr || at->getLine() == 0) continue;
       const Position line{linker.name_of(*at->getFile()), at->getLine()};
-      if (std::ranges::count(marks.back().lines, line) == 0) marks.back().lines.push_back(line);
+      if (std::ranges::count(marks[own].lines, line) == 0) marks[own].lines.push_back(line);
+      // A ?: between constants has no branch.
+      if (auto* choice = llvm::dyn_cast<llvm::SelectInst>(&each)) {
+        llvm::Value* first = add({.lines = {line}});
+        builder.CreateCall(
+            note, {builder.CreateSelect(choice->getCondition(), first, add({.lines = {line}}))});
+      }
     }
   }
-  llvm::IRBuilder<> builder(body.getContext());
-  const llvm::FunctionCallee mark = body.getParent()->getOrInsertFunction(
-      kMarkFunction, builder.getVoidTy(), builder.getInt32Ty());
-  for (std::uint32_t number = 0; number < starts.size(); ++number)
-    llvm::CallInst::Create(mark, {builder.getInt32(number)}, "", starts[number]);
   return marks;
 }
 

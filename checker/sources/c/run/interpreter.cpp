@@ -132,7 +132,7 @@ bool Interpreter::execute(const Instruction& at) {
     case Opcode::mark: {
       MarksMet& met = world_.marks_met[top.function];
       met.resize(top.function->marks.size());
-      MarkMet& mark = met[at.list[0]];
+      MarkMet& mark = met[value_of(at.b)];
       (environment_ != nullptr ? mark.beside_others : mark.alone) = true;
       mark.in_shared_memory |= is_shared(object_of(a));
       ++top.at;

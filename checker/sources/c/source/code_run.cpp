@@ -1,4 +1,7 @@
 // From the marks that a harness's runs have met, to lines.
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/GlobalVariable.h>
+
 #include <algorithm>
 
 #include "sources/c/source/harness_source.h"
@@ -30,12 +33,30 @@ void add_lines(const Function& function, const MarksMet& met, CodeRun& run) {
   }
 }
 
+// A harness's own static is left out, since other code may have a local of that name.
+void add_pointers(const Image& image, const Linker& linker, CodeRun& run) {
+  for (const auto& [address, value] : image) {
+    if (!is_symbol(object_of(address)) || offset_of(address) != 0 || !is_shared(object_of(value)))
+      continue;
+    const Symbol& symbol = *linker.find(object_of(address));
+    const auto* variable = llvm::dyn_cast_or_null<llvm::GlobalVariable>(symbol.definition);
+    if (variable == nullptr) continue;
+    llvm::SmallVector<llvm::DIGlobalVariableExpression*, 1> found;
+    variable->getDebugInfo(found);
+    if (!found.empty() && (!variable->hasLocalLinkage() ||
+                           !found.front()->getVariable()->getFilename().startswith("/")))
+      run.shared_names.insert(symbol.name);
+  }
+}
+
 }  // namespace
 
 CodeRun HarnessSource::code_run() const {
   CodeRun run;
   run.units = world_->linker.units();
   run.inputs = world_->linker.inputs();
+  add_pointers(world_->image, world_->linker, run);
+  for (const ProcessImage& each : world_->processes) add_pointers(each.image, world_->linker, run);
   for (const Symbol* symbol : world_->stand_ins_run) run.replaced.insert(symbol->name);
   for (const auto& [function, met] : world_->marks_met) {
     add_lines(*function, met, run);
@@ -43,7 +64,7 @@ CodeRun HarnessSource::code_run() const {
       const std::string& type = function->marks[number].type;
       if (type.empty() || !(met[number].beside_others || met[number].alone)) continue;
       run.types.insert(type);
-      if (met[number].in_shared_memory) run.shared_types.insert(type);
+      if (met[number].in_shared_memory) run.shared_names.insert(type);
     }
   }
   return run;

@@ -9,6 +9,7 @@ LC_FLAG(twice, false, "each counts twice");
 LC_PATH("second", "a process sees the other's count");
 
 static Counter* counter;
+void* shared;
 
 void LC_STAND_IN(LockTake)(int* lock) { lc_lock(lock, LC_EXCLUSIVE); }
 void LC_STAND_IN(LockDrop)(int* lock) { lc_unlock(lock); }
@@ -18,7 +19,7 @@ static void count(void) {
 }
 
 void lc_setup(void) {
-  counter = lc_shared(sizeof *counter, "counter");
+  shared = counter = lc_shared(sizeof *counter, "counter");
   counter_init(counter);
   lc_processes("counter", 2, NULL, count);
 }
