@@ -60,7 +60,7 @@ static bool quits(void) { return quitters && lc_maybe("detaches early"); }
 
 /* Neither goes on until both have met, or a send or a detach would make up for a lost wakeup. */
 static void attach(int side) {
-  handle = shm_mq_attach(queue, NULL, NULL);
+  if (handle == NULL) handle = shm_mq_attach(queue, NULL, NULL);
   if (!meet) return;
   lc_require(shm_mq_wait_for_attach(handle) == SHM_MQ_SUCCESS, "false-detach", "nobody has left");
   lc_require(shm_mq_get_sender(queue) == proc_of(0) && shm_mq_get_receiver(queue) == proc_of(1),
@@ -169,6 +169,15 @@ static void start(int number) {
   own_latch();
 }
 
+/* An Assert in shm_mq_attach reads mq_receiver with no lock. A handle is private, so the sender
+ * makes its own in advance, and any other race on that field still counts. */
+static void start_sender(int number) {
+  start(number);
+  queue->mq_sender = MyProc;
+  handle = shm_mq_attach(queue, NULL, NULL);
+  queue->mq_sender = NULL;
+}
+
 void lc_setup(void) {
   if (ring % MAXIMUM_ALIGNOF != 0) lc_refuse("ring", "it must be a multiple of 8");
   if (meet && interrupts) lc_refuse("meet", "a side that is cancelled would never be met");
@@ -176,15 +185,11 @@ void lc_setup(void) {
   const Size size = MAXALIGN(offsetof(shm_mq, mq_ring)) + ring;
   queue = shm_mq_create(lc_shared(size, "queue"), size);
   lc_racy(queue->mq_detached, "it only ever becomes true, and the latch is set after it");
-  if (receiver_first) {
-    shm_mq_set_receiver(queue, proc_of(1));
-  } else {
-    lc_racy(queue->mq_receiver, "the sender's Assert in shm_mq_attach reads it with no lock");
-  }
+  if (receiver_first) shm_mq_set_receiver(queue, proc_of(1));
   receiver_done = lc_shared(sizeof *receiver_done, "receiver_done");
   has_met = lc_shared(2 * sizeof *has_met, "has_met");
   facts = lc_ghost(sizeof *facts, "facts");
-  lc_processes("sender", 1, start, sender);
+  lc_processes("sender", 1, start_sender, sender);
   lc_processes("receiver", 1, start, receiver);
   lc_at_end(check_end);
 }
