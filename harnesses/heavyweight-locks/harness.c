@@ -25,7 +25,9 @@ LC_CHOICE(modes, "two|five",
 LC_CHOICE(release, "together|singly|prepared",
           "whether a commit calls LockReleaseAll, calls LockRelease first, or has two phases");
 LC_FLAG(conditional, false, "a request may be one that does not wait");
-LC_FLAG(observer, false, "one more backend waits for the relation's lockers, or lists all locks");
+LC_INTEGER(observers, 0, 0, 2, "how many more wait for the relation's lockers, or list all locks");
+LC_CHOICE(asks, "either|lockers|list", "which of the two an observer does");
+LC_FLAG(goes_on, false, "an observed backend then runs a transaction that takes no lock");
 LC_INTEGER(room, 0, 0, 8, "how many entries are left in the table of PROCLOCKs; 0 leaves them all");
 
 LC_PROPERTY("false-deadlock", "a deadlock is reported in a workload that need have none");
@@ -42,6 +44,7 @@ LC_PATH("has-waiters", "a holder is told that another backend waits for its lock
 LC_PATH("table-full", "a backend gets the ERROR for a full lock table");
 
 enum { ANY, RING, QUEUE_CYCLE, DEADLOCK };
+enum { EITHER, LOCKERS, LIST };
 enum { TOGETHER, SINGLY, PREPARED };
 
 typedef struct {
@@ -143,7 +146,7 @@ static void accept_error(void) {
 
 static void transaction(void) {
   volatile bool is_commit = true;
-  if (observer) VirtualXactLockTableInsert(my_virtual_xid);
+  if (observers > 0) VirtualXactLockTableInsert(my_virtual_xid);
   PG_TRY();
   {
     for (int step = 0; step < requests; step++) {
@@ -164,6 +167,27 @@ static void transaction(void) {
   note_releasing_all();
   ProcReleaseLocks(is_commit);
   lc_require(hash_get_num_entries(LockMethodLocalHash) == 0, "left-locked", "a LOCALLOCK is left");
+  if (observers == 0 || !goes_on) return;
+  my_virtual_xid.localTransactionId++;
+  VirtualXactLockTableInsert(my_virtual_xid);
+  ProcReleaseLocks(true);
+}
+
+static void observer(void) {
+  PG_TRY();
+  {
+    if (asks == LIST || (asks == EITHER && lc_maybe("lists all locks"))) {
+      list_locks();
+    } else {
+      wait_for_lockers();
+    }
+  }
+  PG_CATCH();
+  {
+    accept_error();
+    ProcReleaseLocks(false);
+  }
+  PG_END_TRY();
 }
 
 static void check_end(void) {
@@ -174,11 +198,9 @@ static void check_end(void) {
     lc_require(fast_path_bits_of(&ProcGlobal->allProcs[each]) == 0, "left-locked",
                "PGPROC %d is left with a fast-path lock", each);
   }
-  for (int relation = 0; relation < relations; relation++) {
-    const LOCKTAG tag = tag_of(relation);
-    const uint32 partition = FastPathStrongLockHashPartition(LockTagHashCode(&tag));
-    lc_require(FastPathStrongRelationLocks->count[partition] == 0, "left-locked",
-               "a strong lock on relation %d is still counted", relation);
+  for (int each = 0; each < FAST_PATH_STRONG_LOCK_HASH_PARTITIONS; each++) {
+    lc_require(FastPathStrongRelationLocks->count[each] == 0, "left-locked",
+               "a strong lock is still counted");
   }
 }
 
@@ -188,8 +210,17 @@ static void start(int number) {
   CurrentResourceOwner = ResourceOwnerCreate(NULL, "transaction");
   if (workload != ANY) my_number = number;
   if (workload == DEADLOCK && number == 0) sleepers_awaited = backends - 1;
-  if (observer) my_virtual_xid = assign_virtual_xid();
-  if (release == PREPARED) my_prepared_proc = &PreparedXactProcs[number];
+  if (observers > 0) my_virtual_xid = assign_virtual_xid();
+  if (own_databases) {
+    MyProc->databaseId = MyDatabaseId += number;
+    all_holds = lc_ghost(sizeof my_holds, "all_holds of database %d", number);
+  }
+  if (release == PREPARED && number < backends) my_prepared_proc = &PreparedXactProcs[number];
+}
+
+static void start_observer(int number) {
+  start(number);
+  was_cancelled = true; /* so that it never is */
 }
 
 static bool enter_or_remove_filler(int number, HASHACTION action) {
@@ -217,10 +248,14 @@ void lc_setup(void) {
                                conditional || interrupts || room > 0))
     lc_refuse("workload", "deadlock needs a relation for each backend, and two requests that wait");
   if (requests > 1 && !timeouts) lc_refuse("requests", "a deadlock is found only if timeouts=true");
-  if (observer && (relations > 1 || release == PREPARED || interrupts || room > 0))
-    lc_refuse("observer", "it needs one relation, commits in one phase, and no way to fail");
+  if (observers > 0 && relations > 1) lc_refuse("observers", "they watch a single relation");
+  if (observers > 0 && asks != LOCKERS && room > 0)
+    lc_refuse("asks", "what fills the table cannot be listed");
+  if (observers > 0 && asks != LIST && release == PREPARED)
+    lc_refuse("asks", "there is no table of prepared transactions to wait for");
+  if (own_databases && workload != ANY) lc_refuse("own_databases", "no cycle can form across them");
   if (release == PREPARED) max_prepared_xacts = backends;
-  set_up_server_with_real_procs(backends + observer);
+  set_up_server_with_real_procs(backends + observers);
   /* Before 19, half of a table is allocated later, from memory that the harness does not have. */
   max_locks_per_xact = 2 * relations;
   log_lock_waits = false;
@@ -231,8 +266,8 @@ void lc_setup(void) {
     has_first_lock = lc_shared(backends * sizeof *has_first_lock, "has_first_lock");
     sleepers = lc_shared(sizeof *sleepers, "sleepers");
   }
-  set_up_holders(observer);
+  set_up_holders(observers > 0);
   lc_processes("backend", backends, start, transaction);
-  lc_processes("observer", observer, start, observe);
+  lc_processes("observer", observers, start_observer, observer);
   lc_at_end(check_end);
 }

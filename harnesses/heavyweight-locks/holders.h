@@ -2,6 +2,8 @@
 #ifndef HEAVYWEIGHT_LOCKS_HOLDERS_H
 #define HEAVYWEIGHT_LOCKS_HOLDERS_H
 
+LC_FLAG(own_databases, false, "each backend is in a database of its own");
+
 LC_PROPERTY("conflict", "two backends hold a relation in modes that conflict");
 
 #define MOST_RELATIONS 4

@@ -6,6 +6,7 @@
 #include "versions.h"
 
 LC_PROPERTY("missed-holder", "a wait for a relation's lockers ends while one still has its lock");
+LC_PROPERTY("false-holder", "a backend in another database is named as a relation's locker");
 LC_PATH("awaited-locker", "the observer waits for the transaction of a backend that has a lock");
 LC_PATH("listed", "the observer's list of all locks has one on a relation");
 
@@ -15,6 +16,10 @@ static void wait_for_lockers(void) {
   const int granted = __atomic_fetch_add(&totals->granted, 0, __ATOMIC_RELAXED);
   int count;
   const VirtualTransactionId* lockers = GetLockConflicts(&tag, AccessExclusiveLock, &count);
+  if (own_databases) {
+    lc_require(count == 0, "false-holder", "%d are named", count);
+    return;
+  }
   for (int each = 0; each < count; each++) {
     lc_reached("awaited-locker");
     lc_require(VirtualXactLock(lockers[each], true), "error", "a wait for a transaction gives up");
@@ -32,20 +37,12 @@ static void list_locks(void) {
     const LockInstanceData* entry = &list->locks[each];
     if (entry->locktag.locktag_type != LOCKTAG_RELATION) continue;
     lc_reached("listed");
-    if (entry->fastpath) continue;
+    if (entry->fastpath || entry->locktag.locktag_field1 != HARNESS_DATABASE) continue;
     for (LOCKMODE mode = 1; mode <= MaxLockMode; mode++) {
       lc_require((entry->holdMask & LOCKBIT_ON(mode)) == 0 || (LockConflicts[mode] & held) == 0,
                  "conflict", "%s is listed beside a mode that conflicts", lock_mode_names[mode]);
     }
     held |= entry->holdMask;
-  }
-}
-
-static void observe(void) {
-  if (lc_maybe("lists all locks")) {
-    list_locks();
-  } else {
-    wait_for_lockers();
   }
 }
 
