@@ -3,9 +3,11 @@
 #ifndef SNAPSHOTS_HISTORY_H
 #define SNAPSHOTS_HISTORY_H
 
+#include "port/pg_bitutils.h"
+
 LC_PROPERTY("duplicate-xid", "an XID is given out twice");
-LC_PROPERTY("seen-too-early", "a snapshot takes for finished an XID that has not begun to end");
-LC_PROPERTY("seen-too-late", "a snapshot takes for running an XID that had ended before it");
+LC_PROPERTY("seen-too-early", "a backend takes for finished an XID that has not begun to end");
+LC_PROPERTY("seen-too-late", "a backend takes for running an XID that had ended before it asked");
 LC_PROPERTY("seen-in-part", "a snapshot takes only some of a transaction's XIDs for finished");
 LC_PROPERTY("commit-order", "two snapshots fit no one order of commits");
 LC_PROPERTY("horizon", "the horizon for removing rows passes the xmin of a snapshot in use");
@@ -18,10 +20,12 @@ LC_PATH("in-progress", "a snapshot lists an XID below its xmax as running");
 
 static struct {
   unsigned given, ending, ended;
-  unsigned family[MOST_XIDS]; /* by top-level XID, once it is ending */
-  TransactionId horizon;
+  unsigned family[MOST_XIDS];    /* by top-level XID, once it is ending */
   bool was_seen[1 << MOST_XIDS]; /* by the set that a snapshot took for finished */
 }* history;
+
+/* No ghost: it is read as a page is, under a lock that a backend's later stores cannot pass. */
+static unsigned* horizons;
 
 static unsigned add_to(unsigned* set, unsigned xids) {
   return __atomic_fetch_or(set, xids, __ATOMIC_RELAXED);
@@ -48,20 +52,26 @@ static unsigned finished_in(Snapshot snapshot, unsigned own) {
   return finished & ~own;
 }
 
-static void take_checked_snapshot(Snapshot snapshot, unsigned own) {
-  const unsigned ended = history->ended;
-  GetSnapshotData(snapshot);
-  const unsigned finished = finished_in(snapshot, own);
+/* `ended` is from before the question was put. */
+static void require_timely(unsigned finished, unsigned ended) {
   const unsigned early = finished & ~history->ending, late = ended & ~finished;
   lc_require(early == 0, "seen-too-early", "XID %u is still running",
              FIRST_XID + __builtin_ctz(early));
   lc_require(late == 0, "seen-too-late", "XID %u had ended", FIRST_XID + __builtin_ctz(late));
+}
+
+static void take_checked_snapshot(Snapshot snapshot, unsigned own) {
+  const unsigned ended = history->ended;
+  GetSnapshotData(snapshot);
+  const unsigned finished = finished_in(snapshot, own);
+  require_timely(finished, ended);
   history->was_seen[finished] = true;
   if (snapshot->xcnt > 0) lc_reached("in-progress");
 }
 
 static void require_protected(Snapshot snapshot) {
-  const TransactionId horizon = history->horizon;
+  const unsigned so_far = __atomic_load_n(horizons, __ATOMIC_ACQUIRE);
+  const TransactionId horizon = FIRST_XID + pg_leftmost_one_pos32(so_far | 1);
   lc_require(horizon <= snapshot->xmin, "horizon", "the horizon is %u, and the xmin is %u", horizon,
              snapshot->xmin);
 }

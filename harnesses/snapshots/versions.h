@@ -6,6 +6,22 @@
 #define TransamVariables ShmemVariableCache
 #endif
 
+static TransactionId oldest_active_xid(void) {
+#if PG_VERSION_NUM >= 190000
+  return GetOldestActiveTransactionId(false, true);
+#else
+  return GetOldestActiveTransactionId();
+#endif
+}
+
+static RunningTransactions running_transactions(void) {
+#if PG_VERSION_NUM >= 190000
+  return GetRunningTransactionData(InvalidOid);
+#else
+  return GetRunningTransactionData();
+#endif
+}
+
 static void make_transaction_memory(void) {
 #if PG_VERSION_NUM >= 190000
   set_up_shared_memory(&VarsupShmemCallbacks);
