@@ -14,10 +14,10 @@ ON_X86 = ("--only", "flag/", "--memory-model", "x86")
 
 
 class Patches(SmallServer):
-    def test_each_form_of_one_patch_gives_the_same_verdict(self):
+    def test_each_form_of_one_patch_gives_the_same_verdict(self) -> None:
         plain = self.diff(NO_BARRIER)
         head = "From: a@example.invalid\nSubject: [PATCH] Faster\nMIME-Version: 1.0\n"
-        forms = {
+        forms: dict[str, str | bytes] = {
             "gzip": gzip.compress(plain.encode()),
             "crlf": plain.replace("\n", "\r\n"),
             "utf-16": plain.encode("utf-16"),
@@ -29,12 +29,12 @@ class Patches(SmallServer):
             with self.subTest(name):
                 self.assertTrue(worse(self.report(self.write("p", content), *ON_X86, code=1)))
 
-    def test_a_tree_with_other_line_ends_takes_it(self):
+    def test_a_tree_with_other_line_ends_takes_it(self) -> None:
         patch = self.write("p", self.diff(NO_BARRIER))
         (self.tree / FLAG).write_bytes((self.tree / FLAG).read_bytes().replace(b"\n", b"\r\n"))
         self.assertTrue(worse(self.report(patch, *ON_X86, code=1)))
 
-    def test_a_series_is_applied_in_order_from_files_or_from_one_mailbox(self):
+    def test_a_series_is_applied_in_order_from_files_or_from_one_mailbox(self) -> None:
         self.commit("Begin")
         self.commit("Rename", (FLAG, "full_barrier();", "(full_barrier());"))
         self.git("mv", PLAN, "src/core/planner.c")
@@ -48,7 +48,7 @@ class Patches(SmallServer):
             self.assertEqual({each["file"] for each in report["changed"]}, {FLAG, PLAN, "src/core/planner.c"})
         self.assertIn("does not apply", self.review(*reversed(files), code=2).stderr)
 
-    def test_a_temporary_folder_inside_a_repository_loses_no_patch(self):
+    def test_a_temporary_folder_inside_a_repository_loses_no_patch(self) -> None:
         subprocess.run(["git", "init", "-q", self.folder], check=True)
         self.commit("Begin")
         self.edit(NO_BARRIER)
@@ -56,9 +56,9 @@ class Patches(SmallServer):
         self.git("checkout", ".")
         self.assertTrue(worse(self.report("p", *ON_X86, code=1)))
 
-    def test_what_is_no_patch_for_this_tree_is_refused(self):
+    def test_what_is_no_patch_for_this_tree_is_refused(self) -> None:
         context = f"*** a/{FLAG}\n--- b/{FLAG}\n***************\n*** 5 ****\n-   full_barrier();\n--- 4 ----\n"
-        for content, words in [
+        cases: list[tuple[str | bytes, str]] = [
             ("", "no patch in it"),
             ("Please find the patch attached.\n", "no patch in it"),
             (self.diff(NO_BARRIER).replace("raised", "lowered"), "does not apply"),
@@ -72,13 +72,14 @@ class Patches(SmallServer):
             (f'Content-Type: multipart/mixed; boundary=b\n\n--b\n\n{self.diff(HARMLESS)}--b\nContent-Type: application/gzip\n\n--b--\n', "attachment"),
             (gzip.compress(self.diff(NO_BARRIER).encode())[:-20], "cannot read"),
             (f"diff -c a/{FLAG} b/{FLAG}\n{context}", "context diff"),
-        ]:
+        ]
+        for content, words in cases:
             with self.subTest(content):
                 self.assertIn(words, self.review(self.write("p", content), code=2).stderr)
         self.assertIn("absent: cannot read", self.review("absent", code=2).stderr)
         self.assertIn("needs a patch", self.review(code=2).stderr)
 
-    def test_a_patch_cannot_write_outside_its_view(self):
+    def test_a_patch_cannot_write_outside_its_view(self) -> None:
         adding = "--- /dev/null\n+++ b/{}\n@@ -0,0 +1 @@\n+text\n"
         link = "diff --git a/src/out b/src/out\nnew file mode 120000\n--- /dev/null\n+++ b/src/out\n@@ -0,0 +1 @@\n"
         self.write("link", f"{link}+{self.folder}\n\\ No newline at end of file\n")
@@ -88,7 +89,7 @@ class Patches(SmallServer):
 
 
 class Branches(SmallServer):
-    def test_a_branch_is_compared_with_where_it_left_its_base(self):
+    def test_a_branch_is_compared_with_where_it_left_its_base(self) -> None:
         self.commit("Begin")
         self.git("branch", "work")
         self.commit("Break it on master", NO_BARRIER)
@@ -100,14 +101,14 @@ class Branches(SmallServer):
         self.edit(LATE_LOCK)
         self.assertIn("harnesses/counter/quick.json sc", worse(self.report("--base", "master", code=1)))
 
-    def test_a_file_that_is_not_added_counts_and_so_does_a_patch_on_top(self):
+    def test_a_file_that_is_not_added_counts_and_so_does_a_patch_on_top(self) -> None:
         self.commit("Begin")
         self.assertIn("nothing that is checked", self.report("--base", "HEAD", code=0)["conclusion"])
         self.write("tree/src/core/new.c", '#include "base.h"\nvoid hold(int* lock) { LockTake(lock); }\n')
         self.assertEqual([each["name"] for each in self.report("--base", "HEAD", code=3)["not_run"]], ["hold"])
         self.assertTrue(worse(self.report(self.write("p", self.diff(NO_BARRIER)), "--base", "HEAD", code=1)))
 
-    def test_a_tree_may_lie_below_the_top_of_its_repository(self):
+    def test_a_tree_may_lie_below_the_top_of_its_repository(self) -> None:
         outer = self.tree
         self.tree = outer / "vendor/server"
         shutil.copytree(HERE / "tree", self.tree)
@@ -117,12 +118,12 @@ class Branches(SmallServer):
         self.edit(NO_BARRIER)
         self.assertTrue(worse(self.report("--base", "HEAD", *ON_X86, code=1)))
 
-    def test_a_base_that_git_does_not_know_is_refused(self):
+    def test_a_base_that_git_does_not_know_is_refused(self) -> None:
         self.assertIn("needs a git checkout", self.review("--base", "master", code=2).stderr)
         self.commit("Begin")
         self.assertIn("no commit", self.review("--base=--help", code=2).stderr)
 
-    def test_the_recipe_for_a_fork(self):
+    def test_the_recipe_for_a_fork(self) -> None:
         recipe = (ROOT / "docs/ci.md").read_text().split("```yaml\n")[1].split("```")[0]
         (command,) = re.findall(r"- run: >\n((?: {10}.*\n)+)", recipe)
         self.write("tree/src/tools/lockcheck/scripts/check", f'#!/bin/sh\nexec {HOME}/lockcheck "$@"\n')

@@ -92,8 +92,9 @@ bool CodeIndex::any_use(std::set<std::string> names, const std::set<std::string>
       return user.kind == Kind::function && test(file, user, token);
     });
   };
-  for (std::size_t next = 0; next < pending.size(); ++next) {
-    const std::string name = pending[next];
+  while (!pending.empty()) {
+    const std::string name = std::move(pending.back());
+    pending.pop_back();
     for (const std::string& file : files) {
       const Outline* outline = outline_with(file, name);
       if (outline != nullptr &&

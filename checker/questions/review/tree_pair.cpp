@@ -75,7 +75,7 @@ fs::path check_out_base(const Side& own, const std::string& base, const fs::path
   const auto differing = [&](const Git& in, std::vector<std::string> words) {
     words.insert(words.begin() + 1,
                  {"--name-only", "-z", "--no-renames", "--relative", "--ignore-submodules"});
-    const std::vector<std::string> files = in.list(words, '\0', problem);
+    std::vector<std::string> files = in.list(words, '\0', problem);
     pair.changed_files.insert(files.begin(), files.end());
     return files;
   };
