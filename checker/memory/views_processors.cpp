@@ -44,6 +44,9 @@ void ViewMemory::finish_fence(State& state, ThreadId thread, const Op& fence) co
   } else if (role == FenceRole::after_release || role == FenceRole::late_release) {
     shape_.join_stamps(view(fenced()), view(current(thread)));
     shape_.join(view(awaited(thread)), view(current(thread)));
+    // Its earlier loads are before the release too. Once stores have passed it, so may later loads.
+    if (role == FenceRole::after_release)
+      shape_.join(view(awaited(thread)), view(acquirable(thread)));
     shape_.join_stamps(view(awaited(thread)), view(fenced()));
   } else if (role == FenceRole::before_acquire) {
     for (const std::size_t each : {current(thread), acquirable(thread), released(thread)})
