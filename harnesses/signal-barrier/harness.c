@@ -19,6 +19,7 @@ LC_INTEGER(workers, 1, 0, 3, "how many have a slot from the start, and keep it")
 LC_INTEGER(leavers, 0, 0, 2, "how many have a slot from the start, and give it up");
 LC_INTEGER(joiners, 0, 0, 2, "how many take a slot while others run");
 LC_FLAG(reuse, false, "each joiner takes the slot that a leaver has given up");
+LC_FLAG(returns, false, "a leaver takes its slot again, as a new process would");
 LC_FLAG(excuse_late_pid, false,
         "a joiner looks for a barrier unasked, if its release can miss one");
 LC_INTEGER(failures, 0, 0, 2, "how often a process may put a barrier off, or raise an ERROR in it");
@@ -160,6 +161,12 @@ static void joiner(void) {
   work();
 }
 
+/* This reuses a slot with no third process. */
+static void returner(void) {
+  leaver();
+  joiner();
+}
+
 static void start(int number) {
   become_backend(number);
   own_latch();
@@ -181,6 +188,7 @@ static void check_end(void) {
 
 void lc_setup(void) {
   if (reuse && joiners > leavers) lc_refuse("reuse", "there are more joiners than leavers");
+  if (reuse && returns) lc_refuse("returns", "a joiner takes the slot");
   processes = emitters + workers + leavers + joiners;
   slots = processes - (own_slot ? 0 : emitters) - (reuse ? joiners : 0);
   signals = true;
@@ -197,7 +205,7 @@ void lc_setup(void) {
 
   lc_processes("emitter", emitters, start, emitter);
   lc_processes("worker", workers, start, work);
-  lc_processes("leaver", leavers, start, leaver);
+  lc_processes("leaver", leavers, start, returns ? returner : leaver);
   lc_processes("joiner", joiners, start, joiner);
   lc_at_end(check_end);
 }
