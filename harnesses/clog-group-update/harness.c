@@ -92,7 +92,7 @@ static void committer(void) {
   }
 }
 
-static void observer(void) {
+static void observe(void) {
   const Transaction transaction = transaction_of(0, 0);
   const int first = lc_choose(transaction.xid_count, "which XID it looks up first");
   const XidStatus before = look_up(&transaction, transaction.xids[first]);
@@ -104,6 +104,9 @@ static void observer(void) {
              "seen-in-part", "XID %u has committed, and the other has status %d",
              transaction.xids[first], after);
 }
+
+static void observer(void) { try_twice(observe); }
+static void checkpointer(void) { try_twice(CheckPointCLOG); }
 
 static void start(int number) {
   become_backend(number);
@@ -141,7 +144,7 @@ static void check_end(void) {
 static void load_page(int page) {
   LWLockAcquire(LOCK_OF_PAGE(page), LW_EXCLUSIVE);
   const int slot = SimpleLruZeroPage(XactCtl, page);
-  SimpleLruWritePage(XactCtl, slot);
+  XactCtl->shared->page_dirty[slot] = false;
   LWLockRelease(LOCK_OF_PAGE(page));
   for (int byte = 0; checkpointers > 0 && (aborts || !asynchronous) && byte < BYTES_USED; byte++) {
     lc_racy(XactCtl->shared->page_buffer[slot][byte],
@@ -182,6 +185,6 @@ void lc_setup(void) {
 
   lc_processes("committer", committers, start, committer);
   lc_processes("observer", observers, start, observer);
-  lc_processes("checkpointer", checkpointers, start, CheckPointCLOG);
+  lc_processes("checkpointer", checkpointers, start, checkpointer);
   lc_at_end(check_end);
 }
