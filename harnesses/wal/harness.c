@@ -190,13 +190,13 @@ static void check_parameters(void) {
 /* As recovery leaves it, with the log flushed to the middle of a page. */
 static void start_log_at(XLogRecPtr end) {
   XLogCtl->InsertTimeLineID = 1;
-  XLogCtl->InitializedUpTo = FIRST_PAGE;
+  XLogCtl->InitializedUpTo = FIRST_PAGE + XLOG_BLCKSZ;
   XLogCtl->Insert.CurrBytePos = XLogRecPtrToBytePos(end);
   XLogCtl->Insert.PrevBytePos = XLogCtl->Insert.CurrBytePos - length;
   XLogCtl->LogwrtRqst = (XLogwrtRqst){end, end};
   LogwrtResult = (XLogwrtResult){end, end};
   publish_flushed_position(end);
-  AdvanceXLInsertBuffer(end, XLogCtl->InsertTimeLineID, false);
+  map_first_page(XLogRecPtrToBufIdx(end));
   LocalXLogInsertAllowed = 1;
   XLogCtl->SharedRecoveryState = RECOVERY_STATE_DONE;
   RedoRecPtr = XLogCtl->Insert.RedoRecPtr = FIRST_PAGE;

@@ -25,6 +25,21 @@ static void publish_flushed_position(XLogRecPtr position) {
 #endif
 }
 
+static void map_first_page(int buffer) {
+  XLogPageHeader page = (XLogPageHeader)&XLogCtl->pages[buffer * XLOG_BLCKSZ];
+  page->xlp_magic = XLOG_PAGE_MAGIC;
+  page->xlp_tli = XLogCtl->InsertTimeLineID;
+  page->xlp_pageaddr = FIRST_PAGE;
+#ifdef XLP_BKP_REMOVABLE
+  page->xlp_info = XLP_BKP_REMOVABLE;
+#endif
+#if PG_VERSION_NUM >= 170000
+  pg_atomic_write_u64(&XLogCtl->xlblocks[buffer], FIRST_PAGE + XLOG_BLCKSZ);
+#else
+  XLogCtl->xlblocks[buffer] = FIRST_PAGE + XLOG_BLCKSZ;
+#endif
+}
+
 static void declare_races_of_release(void) {
 #if PG_VERSION_NUM < 170000
   for (int buffer = 0; buffer < XLOGbuffers; buffer++)
