@@ -29,7 +29,7 @@ LC_PATH("wrapped", "the numbers of messages have wrapped round");
 LC_PATH("left", "a backend gives up its slot");
 
 static int my_number;
-static bool is_catching_up, latch_is_set;
+static bool is_catching_up;
 static pg_on_exit_callback leave_queue;
 static Datum leave_argument;
 
@@ -59,8 +59,8 @@ int LC_STAND_IN(SendProcSignal)(pid_t pid, ProcSignalReason reason, int addresse
 
 static void handle_signal(int number) { HandleCatchupInterrupt(); }
 
-/* Only the backend's own handler sets it. */
-void LC_STAND_IN(SetLatch)(void) { latch_is_set = true; }
+/* The real handler of SIGUSR1 always sets the latch, so here every signal ends a wait. */
+LC_IGNORE(SetLatch)
 bool LC_STAND_IN(IsTransactionOrTransactionBlock)(void) { return true; }
 void LC_STAND_IN(AcceptInvalidationMessages)(void) { accept_messages(); }
 
@@ -70,9 +70,8 @@ static void stay_idle(void) {
     lc_resting(true);
     lc_wait_while(my_pending_signals, 0);
     lc_resting(false);
-    latch_is_set = false;
     take_signals();
-    if (latch_is_set) ProcessCatchupInterrupt();
+    ProcessCatchupInterrupt();
   }
 }
 
