@@ -35,7 +35,7 @@ static void try_twice(void (*work)(void)) {
   }
   PG_CATCH();
   {
-    if (!may_fail || !error_was("could not")) PG_RE_THROW();
+    if (!may_fail || !(error_was("could not") || error_was("Could not"))) PG_RE_THROW();
     LWLockReleaseAll();
     lc_reached("failed-io");
     may_fail = false;
