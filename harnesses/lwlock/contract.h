@@ -3,7 +3,6 @@
 #define LWLOCK_CONTRACT_H
 
 LC_INTEGER(stray_posts, 0, 0, 6, "how many processes may get a semaphore post from elsewhere");
-LC_FLAG(fenced, false, "a process has a read barrier before it queues");
 
 LC_PROPERTY("lost-post", "a semaphore ends with a different count than others posted");
 LC_PROPERTY("left-held", "a lock is still held or waited for, though every process has let go");
@@ -20,7 +19,6 @@ static void set_up_contract(int count) {
   strays_wanted = lc_ghost(sizeof *strays_wanted, "strays_wanted");
   LWLockInitialize(lock, 0);
   LWLockInitialize(next_lock, 0);
-  if (fenced) lc_assume("a process sees the end of its last wait before it queues again");
 }
 
 /* A post made now can be taken at any later time, so it needs no process of its own. */
@@ -29,14 +27,6 @@ static void maybe_get_stray_post(void) {
   if (__atomic_fetch_add(strays_wanted, 1, __ATOMIC_RELAXED) >= stray_posts) return;
   lc_reached("stray-post");
   PGSemaphoreUnlock(MyProc->sem);
-}
-
-/* A waiter that a stray post roused has only loaded lwWaiting. Without LSE, its next use of its
- * link is ordered by a release that an acquire follows, and the search cannot rule a race out then.
- * This settles the waiter's half, so that the waker's can be checked on every processor. */
-void LC_AROUND(LWLockQueueSelf)(LWLock* which, LWLockMode mode) {
-  if (fenced) pg_read_barrier();
-  LC_INNER(LWLockQueueSelf)(which, mode);
 }
 
 static void require_nothing_held(void) {

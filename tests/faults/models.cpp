@@ -454,6 +454,28 @@ MODEL(reads_its_write_back) {
   setup.thread("intruder", [=] { slot.store(3, relaxed); });
 }
 
+// Both stores pass the first load. The load between them must not know what the acquire has learned.
+MODEL(reads_between_early_stores) {
+  const atomic<int> answer("answer");
+  const atomic<int> first("first");
+  const atomic<int> second("second");
+  const atomic<int> data("data");
+  const atomic<int> flag("flag");
+  setup.thread("asker", [=] {
+    const int answered = answer.load(relaxed);
+    first.store(1, relaxed);
+    const int seen = data.load(relaxed);
+    const int raised = flag.load(std::memory_order_acquire);
+    second.store(1, relaxed);
+    require(answered == 0 || seen == 1 || raised == 0, "assertion", "it reads the old data");
+  });
+  setup.thread("answerer", [=] {
+    data.store(1, relaxed);
+    flag.store(1, std::memory_order_release);
+    if (first.load(relaxed) == 1 && second.load(relaxed) == 1) answer.store(1, relaxed);
+  });
+}
+
 MODEL(counts_for_ever) {
   const atomic<int> counter("counter");
   setup.thread("a", [=] {

@@ -174,6 +174,9 @@ class Processors(Faults):
         result = self.ask("reads_its_write_back", memory_model="arm", code=3)
         self.assertIn("reads back", result["reason"])
 
+    def test_a_load_does_not_know_of_a_later_acquire_that_went_early(self) -> None:
+        self.ask("reads_between_early_stores", memory_model="arm", expect="assertion")
+
     def test_a_read_barrier_holds_the_store_back(self) -> None:
         self.lockcheck(self.about("hands_back_a_slot", params={"barrier": True}, memory_model="hardware"))
 

@@ -4,6 +4,8 @@ import json
 import os
 import re
 import shutil
+import subprocess
+import sys
 import unittest
 from pathlib import Path
 
@@ -11,12 +13,14 @@ from end_to_end import ROOT, EndToEnd, schema_errors
 
 TREE = os.environ.get("LOCKCHECK_POSTGRES", "")
 HARNESSES = ROOT / "harnesses"
+SAMPLES = ROOT.parent / "shared/patches"
 
 
 @unittest.skipUnless(TREE, "LOCKCHECK_POSTGRES names no source tree")
 class Harnesses(EndToEnd):
     def test_each_has_a_quick_scenario_that_verifies(self) -> None:
         quick = [each.with_name("quick.json") for each in sorted(HARNESSES.glob("*/harness.c"))]
+        quick = [each for each in quick if (Path(TREE) / json.loads(each.read_text()).get("needs", "")).exists()]
         for result in self.json(*quick)["results"]:
             self.assertEqual(result["verdict"], "verified")
             self.assertRegex(result["assumes"][0], r"^PostgreSQL \d")
@@ -80,3 +84,16 @@ class Harnesses(EndToEnd):
     @staticmethod
     def snapshot(tree: Path) -> dict[Path, int]:
         return {each: each.lstat().st_mtime_ns for each in tree.rglob("*")}
+
+
+# It is no skipped test without them, or CTest would list the whole folder as skipped.
+if TREE and SAMPLES.is_dir() and "PACKAGE_VERSION='18." in (Path(TREE) / "configure").read_text():
+
+    class Samples(EndToEnd):
+        def test_a_review_gives_the_samples_for_lwlocks_their_exit_codes(self) -> None:
+            subprocess.run([sys.executable, SAMPLES / "make-patches", SAMPLES / "edits.jsonl", TREE, self.folder], check=True)
+            for row in map(json.loads, (SAMPLES / "edits.jsonl").read_text().splitlines()):
+                if row["file"].endswith("lwlock.c"):
+                    with self.subTest(row["name"]):
+                        words = (f"{row['name']}.patch", "--only", "lwlock/", "--stop-early")
+                        self.lockcheck("review", *words, code=0 if row["verdict"] == "safe" else 1)

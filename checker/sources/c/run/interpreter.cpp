@@ -102,7 +102,9 @@ bool Interpreter::execute(const Instruction& at) {
     }
     case Opcode::jump:
       effect_.repeats |= at.turns;
-      if (at.turns && ++turns_ > kMostTurns) refuse("this loop never reaches shared memory");
+      if (at.turns && ++turns_ > kMostTurns)
+        refuse(environment_ != nullptr ? "this loop never reaches shared memory"
+                                       : "this loop never ends");
       top.at = at.list[0];
       return true;
     case Opcode::branch:
@@ -122,6 +124,7 @@ bool Interpreter::execute(const Instruction& at) {
       finish(at, private_address(owner_, false, process_.stack.size() - 1));
       return true;
     case Opcode::call:
+      ++turns_;  // so that a loop with a long body is stopped as soon
       return call(at);
     case Opcode::leave: {
       Values results;

@@ -91,7 +91,7 @@ class Interpreter {
   Stop stop_ = Stop::done;
   Effect effect_;
   Failure failure_;
-  std::uint64_t turns_ = 0;  // of loops, in this run()
+  std::uint64_t turns_ = 0;  // of loops, and calls, in this run()
 };
 
 }  // namespace lockcheck::c
