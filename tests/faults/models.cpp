@@ -454,7 +454,8 @@ MODEL(reads_its_write_back) {
   setup.thread("intruder", [=] { slot.store(3, relaxed); });
 }
 
-// Both stores pass the first load. The load between them must not know what the acquire has learned.
+// Both stores pass the first load. The load between them must not know what the acquire has
+// learned.
 MODEL(reads_between_early_stores) {
   const atomic<int> answer("answer");
   const atomic<int> first("first");
