@@ -23,7 +23,7 @@ class Harnesses(EndToEnd):
         quick = [each for each in quick if (Path(TREE) / json.loads(each.read_text()).get("needs", "")).exists()]
         for result in self.json(*quick)["results"]:
             self.assertEqual(result["verdict"], "verified")
-            self.assertRegex(result["assumes"][0], r"^PostgreSQL \d")
+            self.assertRegex("\n".join(result["assumes"]), r"(?m)^PostgreSQL \d")
 
     def test_each_scenario_fits_the_schema_and_asks_something(self) -> None:
         for path in HARNESSES.glob("*/*.json"):

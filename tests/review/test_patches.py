@@ -128,7 +128,7 @@ class Branches(SmallServer):
         (command,) = re.findall(r"- run: >\n((?: {10}.*\n)+)", recipe)
         self.write("tree/src/tools/lockcheck/scripts/check", f'#!/bin/sh\nexec {HOME}/lockcheck "$@"\n')
         (self.tree / "src/tools/lockcheck/scripts/check").chmod(0o755)
-        shutil.copytree(HERE / "harnesses/flag", self.tree / "src/test/lockcheck/flag")
+        shutil.copytree(HERE / "harnesses/flag", self.tree / "src/test/lockcheck/harnesses/flag")
         self.commit("Begin")
         self.git("update-ref", "refs/remotes/origin/master", "HEAD")
         for edit, code in [(HARMLESS, 0), (NO_BARRIER, 1)]:
@@ -142,4 +142,4 @@ class Branches(SmallServer):
                 text=True,
             )
             self.assertEqual(done.returncode, code, done.stderr)
-        self.assertIn("src/test/lockcheck/flag/quick.json [power]", (self.folder / "review.html").read_text())
+        self.assertIn("src/test/lockcheck/harnesses/flag/quick.json [power]", (self.folder / "review.html").read_text())
