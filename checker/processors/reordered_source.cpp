@@ -10,9 +10,13 @@
 namespace lockcheck::processors {
 namespace {
 
-// A loop with no dependency could go ahead for ever.
-constexpr std::ptrdiff_t kMostEarlyOnOneSubject = 4;
-constexpr std::ptrdiff_t kMostPlainOnOneSubject = 16;
+// On one subject, since a loop with no dependency could go ahead for ever. A plain access has one
+// result, so many of those cost little.
+std::ptrdiff_t most_early(const Op& op) {
+  constexpr std::ptrdiff_t kPlain = 16;
+  constexpr std::ptrdiff_t kAtomic = 6;
+  return op.order == Order::plain ? kPlain : kAtomic;
+}
 
 }  // namespace
 
@@ -79,8 +83,7 @@ std::vector<ReorderedSource::Option> ReorderedSource::options_from(Lookahead& lo
     const auto repeats =
         std::ranges::count_if(made, [&](const Made& each) { return each.is_of(node); });
     if (!question.passes_fence && &node == &at && repeats == 0) continue;
-    if (repeats >=
-        (node.op.order == Order::plain ? kMostPlainOnOneSubject : kMostEarlyOnOneSubject)) {
+    if (repeats >= (most_early(node.op))) {
       if (&lookahead == &lookahead_)
         note_bound("a loop can make ever more stores ahead of the load", at);
       continue;
