@@ -145,13 +145,15 @@ struct Reductions {
   bool covering = true;         // see states/store/uncovered_states.h
   bool renumbering = true;      // see states/products/renumberings.h
   bool weakest_reading = true;  // see verdict/processor_attempts.cpp
+  bool late_helpers = true;     // see processors/lookahead.h
 };
 
-inline constexpr std::array<std::pair<std::string_view, bool Reductions::*>, 4> kReductions = {
+inline constexpr std::array<std::pair<std::string_view, bool Reductions::*>, 5> kReductions = {
     {{"node-sets", &Reductions::node_sets},
      {"covering", &Reductions::covering},
      {"renumbering", &Reductions::renumbering},
-     {"weakest-reading", &Reductions::weakest_reading}}};
+     {"weakest-reading", &Reductions::weakest_reading},
+     {"late-helpers", &Reductions::late_helpers}}};
 
 struct SearchOptions : Budget {
   MemoryModel memory_model = MemoryModel::sc;

@@ -18,7 +18,8 @@
 // needs only what an update read, then only the read goes.
 //
 // What goes early only to help a store can as well go just before that store. So once a thread has
-// made such an operation it goes on to a store, if it can.
+// made such an operation it goes on to a store, if it can. `--no-reduction late-helpers` turns this
+// off.
 //
 // What has not been learned can hide a store, so no search is final while Lookahead would offer
 // more than it did. Guarded by "the processors agree with their axioms on random programs"

@@ -122,9 +122,12 @@ void ReorderedSource::Run::plan_to_rejoin() {
 // Goes past what has been made already. A thread that is ahead of itself is never idle.
 void ReorderedSource::Run::catch_up() {
   // The store could not go after all, or it passes the fence that has now been run.
-  std::vector<Made> unbound = source_.made(made_);
-  for (Made& each : unbound) each.only_helps = false;
-  const MadeId before = made_ = source_.number_of(unbound);
+  if (made_ != 0) {
+    std::vector<Made> unbound = source_.made(made_);
+    for (Made& each : unbound) each.only_helps = false;
+    made_ = source_.number_of(unbound);
+  }
+  const MadeId before = made_;
   while (made_ != 0 && node_->op.kind != OpKind::fail) {
     std::vector<Made> rest = source_.made(made_);
     const auto own = first_of(*node_, rest);
@@ -231,7 +234,8 @@ void ReorderedSource::Run::complete_early(Value result) {
   if (listener_ && !offer.read_only) listener_(result, true, results_on_the_way(offer));
   std::vector<Made> all = source_.made(made_);
   for (Made& each : all) each.only_helps = false;
-  made.only_helps = !offer.is_store || offer.read_only || !op_.writes_after(result);
+  made.only_helps =
+      source_.delays_helpers_ && (!offer.is_store || offer.read_only || !op_.writes_after(result));
   all.push_back(made);
   made_ = source_.number_of(all);
   choice_ = kNotAsked;

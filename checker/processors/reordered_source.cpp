@@ -20,9 +20,11 @@ std::ptrdiff_t most_early(const Op& op) {
 
 }  // namespace
 
-ReorderedSource::ReorderedSource(Program& program, Reading reading, bool looks_ahead)
+ReorderedSource::ReorderedSource(Program& program, Reading reading, bool looks_ahead,
+                                 bool delays_helpers)
     : program_(program),
       reading_(reading),
+      delays_helpers_(delays_helpers),
       layout_(program.layout()),
       lookahead_(program, reading, !looks_ahead),
       made_(1) {
@@ -83,7 +85,7 @@ std::vector<ReorderedSource::Option> ReorderedSource::options_from(Lookahead& lo
     const auto repeats =
         std::ranges::count_if(made, [&](const Made& each) { return each.is_of(node); });
     if (!question.passes_fence && &node == &at && repeats == 0) continue;
-    if (repeats >= (most_early(node.op))) {
+    if (repeats >= most_early(node.op)) {
       if (&lookahead == &lookahead_)
         note_bound("a loop can make ever more stores ahead of the load", at);
       continue;

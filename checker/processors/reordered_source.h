@@ -25,7 +25,8 @@ namespace lockcheck::processors {
 class ReorderedSource final : public Source {
  public:
   // Without `looks_ahead` nothing goes early, which is the way to learn the program at first.
-  ReorderedSource(Program& program, Reading reading, bool looks_ahead);
+  // Without `delays_helpers`, what goes early only to help a store may go at any time before it.
+  ReorderedSource(Program& program, Reading reading, bool looks_ahead, bool delays_helpers);
 
   [[nodiscard]] const Layout& layout() const override { return layout_; }
   std::unique_ptr<ThreadRun> start(ThreadId thread) override;
@@ -76,6 +77,7 @@ class ReorderedSource final : public Source {
 
   Program& program_;
   Reading reading_;
+  bool delays_helpers_;
   Layout layout_;
 
   std::recursive_mutex mutex_;  // for all below

@@ -160,7 +160,8 @@ void find_on_processor(Source& source, const SearchOptions& options, ExactOutcom
   const MemoryModel processor = options.memory_model;
   Program program(source, {.anonymous = false, .untouched = {}});
   for (bool looks_ahead = false;; looks_ahead = true) {
-    processors::ReorderedSource reordered(program, reading_of(processor), looks_ahead);
+    processors::ReorderedSource reordered(program, reading_of(processor), looks_ahead,
+                                          options.reduce && options.reductions.late_helpers);
     const Limits limits(reordered, options);
     const auto is_allowed = [&](const validator::Execution& execution) {
       Counterexample run{{}, {}, execution.coherence, {}};

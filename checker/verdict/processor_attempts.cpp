@@ -43,7 +43,8 @@ class ProcessorInquiry {
   void search_until_stable(Reading reading, Persistence persistence) {
     why_ = attempts_.empty() ? "" : "a possible violation was not confirmed";
     for (bool looks_ahead = has_looked_ahead_;; looks_ahead = has_looked_ahead_ = true) {
-      ReorderedSource source(program_, reading, looks_ahead);
+      ReorderedSource source(program_, reading, looks_ahead,
+                             options_.reduce && options_.reductions.late_helpers);
       const Limits limits(source, options_);
       search(source, reading, persistence);
       const bool is_cut = !result_.incomplete.empty() && !is_doubtful_;

@@ -159,7 +159,8 @@ class Processors(Faults):
             memory_model=["rc11", "hardware"],
             expect={"hardware": "assertion", "x86": "verified"},
         )
-        for flags in [(), ("--no-reduction", "weakest-reading"), ("--no-reduce",)]:
+        reductions = [("--no-reduction", each) for each in ["weakest-reading", "late-helpers"]]
+        for flags in [(), *reductions, ("--no-reduce",)]:
             results = self.json(scenario, *flags)["results"]
             failed = [each["memory_model"] for each in results if each["verdict"] == "violation"]
             self.assertEqual(failed, ["arm", "arm-llsc", "power"])

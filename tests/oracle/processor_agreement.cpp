@@ -44,7 +44,7 @@ std::optional<SearchResult> allowed_by(Reading reading, Source& source, bool red
   options.reduce = reduce;
   Program program(source);
   for (bool looks_ahead = false;; looks_ahead = true) {
-    processors::ReorderedSource reordered(program, reading, looks_ahead);
+    processors::ReorderedSource reordered(program, reading, looks_ahead, reduce);
     Program searched(reordered);
     SearchResult found =
         search(searched, options, {.memory_model = MemoryModel::rc11, .approximate_views = reduce});

@@ -40,9 +40,10 @@ Judge::Judge(Program& program, const MachineOptions& options, std::set<Outcome>*
 
 const Judgement& Judge::operator()(Standing standing, Machine& machine) {
   judgement_.kinds.clear();
-  judgement_.ends_path = std::ranges::any_of(standing, [](const Node* node) {
-    return node->op.kind == OpKind::fail && node->failure.is_impossible;
-  });
+  judgement_.ends_path =
+      program_.layout().views_ahead > 0 && std::ranges::any_of(standing, [](const Node* node) {
+        return node->op.kind == OpKind::fail && node->failure.is_impossible;
+      });
   if (judgement_.ends_path) return judgement_;
   if (machine.raced() || (any_can_race_ && racers(standing, machine))) {
     judgement_.kinds.push_back(kDataRace);

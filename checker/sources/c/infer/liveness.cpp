@@ -29,7 +29,7 @@ Liveness::PointId Liveness::point_of(std::vector<Value> calls) {
 
 bool Liveness::add_step(std::optional<PointId> from, std::optional<PointId> to, Memory& memory) {
   bool taught = false;
-  llvm::SmallDenseMap<Address, Written, 32> written;
+  llvm::SmallDenseMap<Address, Written, 32, AddressKeys> written;
   memory.end_step([&](Address address, const Memory::Word& word) {
     if (!from) return;
     address = without_owner(address);

@@ -14,8 +14,6 @@
 // Off with --no-infer dead-state. Guarded by tests/c/test_agreement.py.
 #pragma once
 
-#include <llvm/ADT/DenseMap.h>
-
 #include <deque>
 #include <map>
 #include <optional>
@@ -55,9 +53,9 @@ class Liveness {
     ByteMask defined = 0;  // by every step between the two points
     ByteMask counted = 0;  // by any
   };
-  using Steps = llvm::DenseMap<Address, Written>;
+  using Steps = AddressMap<Written>;
   struct Point {
-    llvm::DenseMap<Address, Bytes> words;
+    AddressMap<Bytes> words;
     std::map<PointId, Steps> sources;
     bool drops = false;
   };

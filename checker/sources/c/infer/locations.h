@@ -40,8 +40,8 @@ class Locations {
   const World& world_;
   Layout layout_;
   std::vector<Extent> extents_;  // by location, for the pieces, which come first
-  llvm::DenseMap<Address, LocationId> pieces_;
-  llvm::DenseMap<Address, Lock> locks_;
+  AddressMap<LocationId> pieces_;
+  AddressMap<Lock> locks_;
   std::map<std::string, unsigned> uses_of_names_;
 };
 

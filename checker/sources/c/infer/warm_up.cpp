@@ -129,7 +129,7 @@ class WarmUp::RandomRun final : public Environment {
   Liveness& liveness_;
   std::mt19937_64& random_;
   Memory shared_;
-  llvm::DenseMap<Address, Value> locks_;
+  AddressMap<Value> locks_;
   std::deque<Runner> runners_;
   std::vector<Turn> turns_;
   std::vector<std::size_t> new_after_;  // how many turns, for each step that was new

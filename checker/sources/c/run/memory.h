@@ -1,19 +1,17 @@
 // One process's view of memory: the words that it has touched, over images that do not change.
 #pragma once
 
-#include <llvm/ADT/DenseMap.h>
-
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "sources/c/code/address.h"
+#include "sources/c/code/address_map.h"
 #include "sources/c/code/linker.h"
 
 namespace lockcheck::c {
 
 // Words by their aligned addresses. One that is absent has its variable's first value, or is zero.
-using Image = llvm::DenseMap<Address, Value>;
+using Image = AddressMap<Value>;
 
 // A bit for each byte of a word.
 using ByteMask = std::uint8_t;
@@ -66,7 +64,7 @@ class Memory {
   void forget_all();
   void fold_into(Image& image) const;
 
-  [[nodiscard]] const llvm::DenseMap<Address, Word>& words() const { return words_; }
+  [[nodiscard]] const AddressMap<Word>& words() const { return words_; }
 
   // Calls visit(address, word) for each word that the step touched, and begins the next step.
   template <class Visit>
@@ -85,7 +83,7 @@ class Memory {
   const Linker& linker_;
   const Image& lower_;
   const Image& upper_;
-  llvm::DenseMap<Address, Word> words_;
+  AddressMap<Word> words_;
   std::vector<Address> touched_;
 };
 
