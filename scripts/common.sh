@@ -9,7 +9,8 @@ build_packages=(g++ make cmake libboost-context-dev libcli11-dev libfmt-dev libx
 c_packages=(clang-16 llvm-16-dev libc6-dev-arm64-cross libc6-dev-amd64-cross
   libc6-dev-ppc64el-cross gcc bison flex perl bzip2 git gzip)
 test_packages=("${build_packages[@]}" "${c_packages[@]}" doctest-dev librapidcheck-dev relacy-dev python3
-  python3-jsonschema chromium chromium-driver python3-selenium libopenmpi-dev openmpi-bin)
+  python3-jsonschema chromium chromium-driver firefox-esr python3-selenium
+  libopenmpi-dev openmpi-bin)
 lint_packages=("${test_packages[@]}" clang-format-16 clang-tidy-16 shellcheck mypy
   node-typescript)
 

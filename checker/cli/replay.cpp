@@ -9,6 +9,7 @@
 #include "cli/console.h"
 #include "cli/options.h"
 #include "cli/trace_files.h"
+#include "questions/barriers/weakened_source.h"
 #include "reports/results/wording.h"
 #include "sources/catalog.h"
 #include "support/files.h"
@@ -22,7 +23,9 @@ Status replay(const std::string& file, Loads& loads) {
   const ModelRef model = model_named(trace.scenario.model);
   loads.note_use(*model);
   const auto source = model->instantiate(trace.scenario.params, {trace.scenario.memory_model});
-  const auto difference = replay_trace(*source, trace);
+  std::optional<WeakenedSource> weakened;
+  if (!trace.weakened.empty()) weakened.emplace(*source, weakenings_of(trace.weakened));
+  const auto difference = replay_trace(weakened ? *weakened : *source, trace);
   const std::string line = difference
                                ? fmt::format("FAIL  {}: {}", file, difference->message)
                                : fmt::format("ok    {}: {} after {}", file, trace.violation.kind,

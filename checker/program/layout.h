@@ -31,6 +31,7 @@ struct Location {
   std::optional<LockId> lock{};     // the built-in lock whose word it is
   bool names_threads = false;       // a value may be one of Layout::identities
   std::function<ValueParts(Value)> parts{};  // empty: a value has no flags or fields
+  std::string stands_for{};  // if it is only a model's way to keep the state of that
 };
 
 struct Thread {

@@ -104,6 +104,7 @@ struct Frame {
 struct Description {
   std::string action;        // "fetch_or", "lock", "load"; for a choice, what is being chosen
   std::vector<Frame> stack;  // outermost first
+  std::vector<std::string> remarks{};  // on what it has done since its last step, such as an ERROR
 };
 
 // One run of one thread, stopped before an operation.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "program/limits.h"
+#include "traces/cause/cause.h"
 
 namespace lockcheck {
 namespace {
@@ -39,12 +40,26 @@ void add_violations(Source& source, const std::vector<Counterexample>& violation
   std::ranges::sort(result.kinds);
   const Scenario& scenario = result.scenario;
   const auto expected = std::ranges::find(violations, scenario.expect, &Counterexample::kind);
-  result.trace = build_trace(source, expected != violations.end() ? *expected : violations.front(),
-                             {.description = scenario.description,
-                              .model = scenario.model->name,
-                              .params = result.params,
-                              .memory_model = result.memory_model,
-                              .is_real_code = scenario.model->is_real_code});
+  const Counterexample& main = expected != violations.end() ? *expected : violations.front();
+  const TraceScenario about{.description = scenario.description,
+                            .model = scenario.model->name,
+                            .params = result.params,
+                            .memory_model = result.memory_model,
+                            .is_real_code = scenario.model->is_real_code};
+  result.trace = build_trace(source, main, about);
+  try {
+    for (const Counterexample& each : violations) {
+      if (&each != &main) result.other_traces.push_back(build_trace(source, each, about));
+    }
+  } catch (const LimitReached&) {
+    return;  // one trace is enough for the verdict
+  }
+}
+
+// Only once every trace is built, since this may revise the source.
+void find_causes(Source& source, Result& result) {
+  if (result.trace) find_cause(source, *result.trace);
+  for (Trace& trace : result.other_traces) find_cause(source, trace);
 }
 
 void compare_coverage(Result& result) {
@@ -153,6 +168,7 @@ Result check(Source& source, const Scenario& asked, MemoryModel memory_model,
   try {
     const Limits limits(source, options);
     add_violations(source, std::exchange(result.violations, {}), result);
+    if (settings.finds_cause) find_causes(source, result);
   } catch (const LimitReached& limit) {
     result.verdict = Verdict::incomplete;
     result.incomplete =

@@ -31,6 +31,7 @@ struct SearchSettings {
   bool all_kinds = false;
   Inferences inferences;
   bool notes_code = false;
+  bool finds_cause = true;            // of each trace
   std::optional<double> max_seconds;  // for each search
   SearchOptions options;              // less the memory model, the goal and the deadline
 };

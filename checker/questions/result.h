@@ -24,8 +24,9 @@ struct Result : Decision {
   Parameters params;  // every one, defaults included
   MemoryModel memory_model = MemoryModel::sc;
 
-  std::vector<std::string> kinds;  // sorted
-  std::optional<Trace> trace;      // of the expected kind if that was found, else of the first
+  std::vector<std::string> kinds;   // sorted
+  std::optional<Trace> trace;       // of the expected kind if that was found, else of the first
+  std::vector<Trace> other_traces;  // one for each other kind
 
   std::optional<CodeRun> code_run;  // if it was asked for
 

@@ -82,8 +82,11 @@ struct Sweeper {
     std::unique_ptr<Source> source;
     try {
       source = instantiate(scenario, memory_model, settings);
-      Result result = check(*source, scenario, memory_model, settings);
+      SearchSettings own = settings;
+      own.finds_cause = false;
+      Result result = check(*source, scenario, memory_model, own);
       result.trace.reset();
+      result.other_traces.clear();
       return {std::move(result)};
     } catch (...) {
       const Error error = current_error(scenario.file);

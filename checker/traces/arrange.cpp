@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "traces/store_buffers.h"
 #include "validator/relations.h"
 
 namespace lockcheck::trace {
@@ -10,13 +11,14 @@ namespace {
 
 using validator::Execution;
 
-// A read always follows its write. The other two orders are kept wherever weak memory lets them
-// be, so that the steps read as one interleaving. Giving up the first shows as a stale read.
-enum class Reason : std::uint8_t { overwrites_its_read, overwrites_it, reads_it };
+// The last is always kept: a read follows its write, and under tso the store buffers can run the
+// steps. The other two are kept wherever weak memory lets them be, so that the steps read as one
+// interleaving. Giving up the first shows as a stale read.
+enum class Reason : std::uint8_t { overwrites_its_read, overwrites_it, cannot_pass };
 
 struct Need {
   EventId before = 0;
-  Reason reason = Reason::reads_it;
+  Reason reason = Reason::cannot_pass;
 };
 
 // Events of one thread, with no switch among them.
@@ -25,7 +27,7 @@ using Stretch = std::vector<EventId>;
 // Orders the events of one range of an execution.
 class Scheduler {
  public:
-  Scheduler(const Execution& execution, EventId first, EventId end)
+  Scheduler(const Execution& execution, MemoryModel model, EventId first, EventId end)
       : execution_(execution), queues_(execution.layout->threads.size()), needs_(end), rank_(end) {
     for (EventId event = first; event < end; ++event) {
       rank_[event] = queues_[execution[event].thread].size();
@@ -38,7 +40,8 @@ class Scheduler {
         needs_[after].push_back({before, reason});
       }
     };
-    add(reads_from(execution), Reason::reads_it);
+    add(model == MemoryModel::tso ? order_of_store_buffers(execution) : reads_from(execution),
+        Reason::cannot_pass);
     add(coherence_order(execution), Reason::overwrites_it);
     add(from_read(execution), Reason::overwrites_its_read);
   }
@@ -103,8 +106,22 @@ class Scheduler {
     return end - taken_[thread];
   }
 
+  // What stands between a thread's next event and a later one: 2 for an event that cannot go yet,
+  // and 1 for a full barrier.
+  [[nodiscard]] int obstacle_before(EventId wanted) const {
+    const ThreadId thread = execution_[wanted].thread;
+    int obstacle = 0;
+    for (std::size_t at = taken_[thread]; at <= rank_[wanted]; ++at) {
+      const EventId event = queues_[thread][at];
+      const std::optional<Need> need = strongest_unmet(event);
+      if (need && need->reason == Reason::cannot_pass) return 2;
+      if (execution_[event].order == Order::seq_cst && !execution_[event].ghost) obstacle = 1;
+    }
+    return obstacle;
+  }
+
   // Every thread waits for another. Of those in a cycle, this picks one to go ahead anyway. A store
-  // is best: that others do not see one yet is what hardware really does.
+  // that no barrier follows is best: that others do not see one yet is what hardware really does.
   [[nodiscard]] ThreadId thread_to_force(ThreadId waiting) const {
     const auto head = [&](ThreadId thread) { return queues_[thread][taken_[thread]]; };
     const auto need = [&](ThreadId thread) {
@@ -116,9 +133,14 @@ class Scheduler {
       waiting = execution_[need(waiting).before].thread;
     }
     chain.erase(chain.begin(), std::ranges::find(chain, waiting));
-    return std::ranges::min(chain, {}, [&](ThreadId thread) {
-      return std::tuple(need(thread).reason, execution_[head(thread)].reads);
+    const ThreadId freed = std::ranges::min(chain, {}, [&](ThreadId waiter) {
+      const EventId wanted = need(waiter).before;
+      const ThreadId thread = execution_[wanted].thread;
+      const Reason reason = need(thread).reason;
+      return std::tuple(reason == Reason::cannot_pass, obstacle_before(wanted), reason,
+                        execution_[head(thread)].reads);
     });
+    return execution_[need(freed).before].thread;
   }
 
   [[nodiscard]] std::optional<ThreadId> readiest_thread() const {
@@ -199,7 +221,7 @@ Execution selected(const Execution& execution, const std::vector<EventId>& event
 
 }  // namespace
 
-Counterexample arrange(const Counterexample& given, const Execution& execution,
+Counterexample arrange(const Counterexample& given, const Execution& execution, MemoryModel model,
                        std::span<const EventId> roots, std::span<const std::size_t> open_calls) {
   const std::vector<EventId> kept = leading_to(execution, roots);
   const Execution trimmed = selected(execution, kept);
@@ -210,7 +232,7 @@ Counterexample arrange(const Counterexample& given, const Execution& execution,
   std::vector<EventId> order;
   const EventId cycle_start = given.cycle_start.value_or(trimmed.size());
   for (const auto& [first, end] : {std::pair(0, cycle_start), {cycle_start, trimmed.size()}}) {
-    Scheduler scheduler(trimmed, first, end);
+    Scheduler scheduler(trimmed, model, first, end);
     std::vector<Stretch> stretches = scheduler.with_fewest_switches();
     scheduler.switch_between_calls(stretches, kept_calls);
     for (const Stretch& stretch : stretches)

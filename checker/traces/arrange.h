@@ -15,6 +15,7 @@ namespace lockcheck::trace {
 // Keeps only what leads, by program order and reads-from, to one of `roots`; with no roots it keeps
 // all. `open_calls` gives, by event, how many calls a thread switch just before it would interrupt.
 Counterexample arrange(const Counterexample& given, const validator::Execution& execution,
-                       std::span<const EventId> roots, std::span<const std::size_t> open_calls);
+                       MemoryModel model, std::span<const EventId> roots,
+                       std::span<const std::size_t> open_calls);
 
 }  // namespace lockcheck::trace

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <ranges>
 #include <stdexcept>
 
 #include "support/unicode.h"
 #include "traces/arrange.h"
 #include "traces/recorder.h"
+#include "traces/store_buffers.h"
 #include "traces/trace.h"
 #include "traces/words.h"
 #include "validator/validator.h"
@@ -35,7 +37,7 @@ Counterexample for_reading(Source& source, const Counterexample& given, MemoryMo
   // What went early needs all that its thread does until it comes to it.
   if (recorder.rerun().execution().has_early) roots.clear();
   recorder.rerun().set_coherence(given.coherence);
-  return trace::arrange(given, recorder.rerun().execution(), roots, open_calls);
+  return trace::arrange(given, recorder.rerun().execution(), model, roots, open_calls);
 }
 
 void mark_stale_reads(Trace& trace) {
@@ -51,6 +53,40 @@ void mark_stale_reads(Trace& trace) {
     StepNumber& latest = newest[*step.object];
     if (step.read && step.reads_from != latest) step.missed = latest;
     if (age[number] > age[latest]) latest = number;
+  }
+}
+
+// The start of a livelock's cycle can force an order that the store buffers cannot run.
+void mark_buffered_writes(Trace& trace, const validator::Execution& execution) {
+  const auto is_kept = [](const auto& pair) { return pair.first < pair.second; };
+  if (!std::ranges::all_of(trace::order_of_store_buffers(execution), is_kept)) return;
+  for (TraceStep& step : trace.steps) step.buffered = step.missed.has_value();
+}
+
+// A lock that is built from atomics is noted as released after the fences that follow the write
+// that frees it. Others can take it before those, so it is not shown as held there.
+void drop_locks_at_fences(Trace& trace, Recorder& recorder) {
+  constexpr int kMostFences = 8;
+  const auto keep_only = [](std::vector<HeldLock>& locks, const std::vector<HeldLock>& kept) {
+    std::erase_if(locks, [&](const HeldLock& each) { return std::ranges::count(kept, each) == 0; });
+  };
+  std::vector<std::vector<HeldLock>> next;
+  for (ThreadEnd& end : trace.ends) {
+    const auto thread = static_cast<ThreadId>(end.thread);
+    try {
+      for (int left = kMostFences;
+           left > 0 && recorder.rerun().thread(thread).op().kind == OpKind::fence; --left) {
+        recorder.rerun().perform({thread});
+        keep_only(end.locks, recorder.pending(thread).locks);
+      }
+    } catch (const std::exception&) {
+      // The search stopped short of this, so it may be broken, or new to the source.
+    }
+    next.push_back(end.locks);
+  }
+  for (TraceStep& step : std::views::reverse(trace.steps)) {
+    if (step.op == OpKind::fence) keep_only(step.locks, next[step.thread]);
+    next[step.thread] = step.locks;
   }
 }
 
@@ -119,6 +155,8 @@ Trace build_trace(Source& source, const Counterexample& counterexample, TraceSce
     trace.ends.push_back(recorder.end_of(thread));
   }
   mark_stale_reads(trace);
+  if (trace.scenario.memory_model == MemoryModel::tso)
+    mark_buffered_writes(trace, recorder.rerun().execution());
   mark_early_steps(trace, recorder.rerun().execution());
   if (trace.scenario.memory_model == MemoryModel::rc11)
     trace.violation.happens_on = processors_with(source, arranged);
@@ -129,6 +167,7 @@ Trace build_trace(Source& source, const Counterexample& counterexample, TraceSce
   }
   state_violation(trace, judgement, recorder);
   trace.source_text = recorder.source_text();
+  drop_locks_at_fences(trace, recorder);
   return trace;
 }
 

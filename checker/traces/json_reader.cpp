@@ -73,6 +73,11 @@ class Field {
     const std::optional<Field> found = find(key);
     return found ? std::optional(found->text()) : std::nullopt;
   }
+  [[nodiscard]] bool flag_of(const std::string& key) const {
+    const std::optional<Field> found = find(key);
+    if (found) found->expect(found->value_->is_boolean(), "must be true or false");
+    return found && found->value_->get<bool>();
+  }
   [[nodiscard]] std::uint32_t number(std::size_t least, std::size_t most = kLargestNumber) const {
     if (!value_->is_number_unsigned() || value_->get<std::uint64_t>() < least ||
         value_->get<std::uint64_t>() > most) {
@@ -140,6 +145,15 @@ Value read_value(const Field& field) {
   return value;
 }
 
+WeakenedSite read_weakened(const Field& field) {
+  return {read_place(field),
+          field["column"].number(0),
+          field.flag_of("has_access"),
+          field.flag_of("has_fence"),
+          field["order"].one_of<Order>(trace::kOrderNames),
+          field.flag_of("store")};
+}
+
 TraceScenario read_scenario(const Field& field) {
   TraceScenario scenario{
       .description = field.text_of("description").value_or(""),
@@ -172,6 +186,9 @@ class Reader {
     for (const Field& end : ends.items()) read_end(end);
     for (const Field& object : objects) read_write_order(object);
     read_violation(root["violation"]);
+    if (const auto cause = root.find("cause")) read_cause(*cause);
+    for (const Field& site : root.items_of("weakened"))
+      trace_.weakened.push_back(read_weakened(site));
     read_source(root);
     if (const auto rows = root.find("parts")) {
       for (const Field& row : rows->items()) read_parts(row);
@@ -188,6 +205,7 @@ class Reader {
                               field["initial"].text(),
                               field["value"].text(),
                               {}});
+    trace_.objects.back().stands_for = field.text_of("stands_for").value_or("");
   }
 
   void read_operation(const Field& field, TraceOperation& operation) {
@@ -208,6 +226,8 @@ class Reader {
     }
     operation.at = read_place(field);
     for (const Field& lock : field["locks"].items()) operation.locks.push_back(read_lock(lock));
+    for (const Field& remark : field.items_of("remarks"))
+      operation.remarks.push_back(remark.text());
   }
 
   [[nodiscard]] StepNumber earlier_write(const Field& field, const TraceStep& step,
@@ -233,6 +253,7 @@ class Reader {
       step.read = field["read"].text();
       step.reads_from = earlier_write(field["reads_from"], step, 0);
       if (const auto missed = field.find("missed")) step.missed = earlier_write(*missed, step, 1);
+      step.buffered = field.flag_of("buffered");
     }
     if (op.kind == OpKind::compare_exchange) step.expected = field.text_of("expected");
     if (step.object && op.kind != OpKind::load && !step.expected) {
@@ -296,7 +317,7 @@ class Reader {
     violation.at = read_place(field);
     if (const auto thread = field.find("thread")) violation.thread = threads_[*thread];
     for (const Field& step : field.items_of("steps")) {
-      violation.steps.push_back(step.number(1, trace_.steps.size()));
+      violation.steps.push_back(step_in(step));
     }
     if (const auto processors = field.find("happens_on")) {
       violation.happens_on.emplace();
@@ -304,7 +325,36 @@ class Reader {
         violation.happens_on->push_back(each.one_of<MemoryModel>(kMemoryModelNames));
     }
     if (const auto start = field.find("cycle_start")) {
-      violation.cycle_start = start->number(1, trace_.steps.size());
+      violation.cycle_start = step_in(*start);
+    }
+  }
+
+  [[nodiscard]] StepNumber step_in(const Field& field) const {
+    return field.number(1, trace_.steps.size());
+  }
+
+  void read_cause(const Field& field) {
+    TraceCause& cause = trace_.cause;
+    if (const auto step = field.find("step")) {
+      TurningPoint& point = cause.turning_point.emplace();
+      point.step = step_in(*step);
+      for (const Field& read : field.items_of("changed_reads"))
+        point.changed_reads.push_back(step_in(read));
+      if (const auto rival = field.find("rival")) {
+        const auto number = rival->find("step");
+        point.rival = {threads_[(*rival)["thread"]], (*rival)["action"].text(),
+                       (*rival)["function"].text(), read_place(*rival),
+                       number ? std::optional(step_in(*number)) : std::nullopt};
+      }
+    }
+    cause.no_run_passes = field.flag_of("no_run_passes");
+    if (!field.find("barriers")) return;
+    auto& cures = cause.barriers.emplace();
+    for (const Field& cure : field["barriers"].items()) {
+      cures.emplace_back();
+      for (const Field& gap : cure.items())
+        cures.back().push_back({step_in(gap["after"]), step_in(gap["before"])});
+      cure.expect(!cures.back().empty(), "must not be empty");
     }
   }
 

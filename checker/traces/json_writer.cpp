@@ -42,6 +42,7 @@ void put_context(Json& object, const TraceOperation& operation) {
   put_place(object, operation.at);
   Json& locks = object["locks"] = Json::array();
   for (const HeldLock& held : operation.locks) locks.push_back(lock_json(held));
+  if (!operation.remarks.empty()) object["remarks"] = operation.remarks;
 }
 
 Json scenario_json(const Trace& trace) {
@@ -74,6 +75,42 @@ Json violation_json(const Trace& trace) {
   return object;
 }
 
+Json cause_json(const Trace& trace) {
+  const auto& [point, no_run_passes, barriers] = trace.cause;
+  Json object = Json::object();
+  if (point) {
+    object["step"] = point->step;
+    object["changed_reads"] = point->changed_reads;
+  }
+  if (point && point->rival) {
+    const RivalAccess& rival = *point->rival;
+    Json& other = object["rival"] = {{"thread", trace.threads[rival.thread]},
+                                     {"action", rival.action},
+                                     {"function", rival.function}};
+    put_place(other, rival.at);
+    put(other, "step", rival.step);
+  }
+  if (no_run_passes) object["no_run_passes"] = true;
+  if (!barriers) return object;
+  Json& cures = object["barriers"] = Json::array();
+  for (const std::vector<MissingBarrier>& cure : *barriers) {
+    Json& gaps = cures.emplace_back(Json::array());
+    for (const auto [after, before] : cure) gaps.push_back({{"after", after}, {"before", before}});
+  }
+  return object;
+}
+
+Json weakened_json(const WeakenedSite& site) {
+  Json object;
+  put_place(object, site.at);
+  object.update({{"column", site.column},
+                 {"has_access", site.has_access},
+                 {"has_fence", site.has_fence},
+                 {"order", name_in(trace::kOrderNames, site.order)},
+                 {"store", site.store}});
+  return object;
+}
+
 Json step_json(const Trace& trace, StepNumber number) {
   const TraceStep& step = trace.step(number);
   Json object{{"step", number}, {"thread", trace.threads[step.thread]}};
@@ -86,6 +123,7 @@ Json step_json(const Trace& trace, StepNumber number) {
     object["reads_from"] = step.reads_from;
     object["stale"] = step.missed.has_value();
     put(object, "missed", step.missed);
+    if (step.buffered) object["buffered"] = true;
   }
   if (step.op == OpKind::choose) {
     object["choice"] = step.choice;
@@ -112,6 +150,7 @@ Json object_json(const TraceObject& shared) {
               {"kind", name_in(trace::kObjectKindNames, shared.kind)},
               {"initial", shared.initial},
               {"value", shared.last}};
+  if (!shared.stands_for.empty()) object["stands_for"] = shared.stands_for;
   if (!std::ranges::is_sorted(shared.writes)) object["write_order"] = shared.writes;
   return object;
 }
@@ -162,14 +201,17 @@ Json trace_to_json(const Trace& trace) {
   Json source = Json::object();
   for (const auto& [at, text] : trace.source_text) source[at.file][std::to_string(at.line)] = text;
 
-  return {{"format", kTraceFormat},
-          {"version", kTraceVersion},
-          {"scenario", scenario_json(trace)},
-          {"violation", violation_json(trace)},
-          {"source", std::move(source)},
-          {"steps", std::move(steps)},
-          {"parts", parts_json(trace)},
-          {"final", {{"objects", std::move(objects)}, {"threads", std::move(ends)}}}};
+  Json file{{"format", kTraceFormat},
+            {"version", kTraceVersion},
+            {"scenario", scenario_json(trace)},
+            {"violation", violation_json(trace)},
+            {"cause", cause_json(trace)},
+            {"source", std::move(source)},
+            {"steps", std::move(steps)},
+            {"parts", parts_json(trace)},
+            {"final", {{"objects", std::move(objects)}, {"threads", std::move(ends)}}}};
+  for (const WeakenedSite& site : trace.weakened) file["weakened"].push_back(weakened_json(site));
+  return file;
 }
 
 std::string write_trace(const Trace& trace) {

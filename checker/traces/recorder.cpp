@@ -108,6 +108,8 @@ TraceOperation Recorder::operation_of(const ThreadRun& run, ThreadId thread) {
     operation.called_at.push_back(line_of(frame->position));
   operation.at = line_of(run.position());
   for (const LockHold& hold : run.locks().held) operation.locks.push_back(named(hold));
+  for (const std::string& remark : description.remarks)
+    operation.remarks.push_back(valid_utf8(remark));
   return operation;
 }
 
@@ -168,6 +170,7 @@ TraceObject Recorder::object(LocationId location) const {
   for (const EventId write : rerun_.execution().coherence[location]) {
     object.writes.push_back(static_cast<StepNumber>(write) + 1);
   }
+  object.stands_for = valid_utf8(declared.stands_for);
   object.set_parts(parts_of_values(location));
   return object;
 }

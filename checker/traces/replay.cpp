@@ -8,7 +8,6 @@
 
 #include "support/unicode.h"
 #include "traces/recorder.h"
-
 #include "traces/words.h"
 #include "validator/axioms.h"
 #include "validator/validator.h"
@@ -33,7 +32,7 @@ class Replay {
         threads_(by_name(source.layout().threads)),
         locations_(by_name(source.layout().locations)) {}
 
-  std::optional<ReplayDifference> run() {
+  std::optional<ReplayDifference> follow_all() {
     std::optional<ReplayDifference> difference;
     for (StepNumber number = 1; number <= trace_.steps.size() && !difference; ++number) {
       if (const auto instead = follow(trace_.step(number))) {
@@ -44,15 +43,29 @@ class Replay {
     }
     for (ThreadId thread = 0; thread < threads_.size() && !difference; ++thread)
       read_constants(thread);
+    return difference;
+  }
+
+  // Once every step has matched.
+  [[nodiscard]] FollowedTrace followed() const {
+    FollowedTrace whole{{trace_.violation.kind, events_, coherence(trace_.steps.size()), {}}, {}};
+    if (const auto start = trace_.violation.cycle_start)
+      whole.counterexample.cycle_start = static_cast<EventId>(events_by_step_[*start - 1]);
+    whole.steps.resize(events_.size());
+    for (StepNumber number = 1; number < events_by_step_.size(); ++number) {
+      if (events_by_step_[number] > events_by_step_[number - 1])
+        whole.steps[event_of(number)] = number;
+    }
+    return whole;
+  }
+
+  std::optional<ReplayDifference> run() {
+    std::optional<ReplayDifference> difference = follow_all();
     const std::size_t matched = events_by_step_.size() - 1;
     if (forbids(matched)) return first_forbidden(matched);
     if (difference) return difference;
 
-    Counterexample counterexample{trace_.violation.kind, events_, coherence(matched), {}};
-    if (const auto start = trace_.violation.cycle_start) {
-      counterexample.cycle_start = static_cast<EventId>(events_by_step_[*start - 1]);
-    }
-    const auto why = refute(source_, counterexample, trace_.scenario.memory_model);
+    const auto why = refute(source_, followed().counterexample, trace_.scenario.memory_model);
     if (!why) return std::nullopt;
     return ReplayDifference{std::nullopt,
                             ascii(fmt::format("every step matches, but there is no {}: {}",
@@ -187,6 +200,11 @@ class Replay {
 };
 
 }  // namespace
+
+std::optional<FollowedTrace> follow_trace(Source& source, const Trace& trace) {
+  Replay replay(source, trace);
+  return replay.follow_all() ? std::nullopt : std::optional(replay.followed());
+}
 
 std::optional<ReplayDifference> replay_trace(Source& source, const Trace& trace) {
   for (;;) {

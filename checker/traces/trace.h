@@ -52,7 +52,8 @@ struct TraceOperation {
   std::size_t entered = 0;  // how many of the innermost calls began since the thread's last step
   std::vector<SourceLine> called_at;  // of each of those, if the trace is of real code
   SourceLine at;
-  std::vector<HeldLock> locks;  // held as it begins
+  std::vector<HeldLock> locks;       // held as it begins
+  std::vector<std::string> remarks;  // on what the thread has done since its last step
 
   bool operator==(const TraceOperation&) const = default;
 };
@@ -64,6 +65,7 @@ struct TraceStep : TraceOperation {
   std::optional<std::string> expected;  // by a compare_exchange that failed
   StepNumber reads_from = 0;
   std::optional<StepNumber> missed;  // set on a stale read: the newest earlier write
+  bool buffered = false;             // that write is still in its thread's store buffer
   std::uint32_t choice = 0;
   std::uint32_t choices = 0;
 
@@ -95,6 +97,11 @@ struct TraceObject {
   std::vector<StepNumber> writes;  // oldest first, which under weak memory may not be step order
   // Of its first value and each one written. Empty if none has more than one part.
   std::map<std::string, ValueParts> parts{};
+  std::string stands_for{};  // as Location's
+
+  [[nodiscard]] const std::string& shown_name() const {
+    return stands_for.empty() ? name : stands_for;
+  }
 
   // A value that is not listed is one flag.
   [[nodiscard]] ValueParts parts_of(const std::string& value) const;
@@ -115,6 +122,58 @@ struct TraceViolation {
   bool operator==(const TraceViolation&) const = default;
 };
 
+// Another thread's access to the object of the turning point, which comes first in a run that
+// passes.
+struct RivalAccess {
+  std::size_t thread = 0;
+  std::string action;
+  std::string function;  // the innermost, if any
+  SourceLine at;
+  std::optional<StepNumber> step;  // if the trace has it too
+
+  bool operator==(const RivalAccess&) const = default;
+};
+
+// The steps before this one are also the start of a run that passes.
+struct TurningPoint {
+  StepNumber step = 0;
+  std::optional<RivalAccess> rival;
+  std::vector<StepNumber> changed_reads;  // of each thread, the first that differs in that run
+
+  bool operator==(const TurningPoint&) const = default;
+};
+
+// Two steps of one thread, and there is no full barrier where one is needed between them.
+struct MissingBarrier {
+  StepNumber after = 0;
+  StepNumber before = 0;
+
+  bool operator==(const MissingBarrier&) const = default;
+};
+
+// What other runs have shown about the violation. See cause/cause.h.
+struct TraceCause {
+  std::optional<TurningPoint> turning_point;
+  bool no_run_passes = false;  // of those that were tried, with the same choices
+
+  // Each set rules this run out. Empty if no barriers can, and not set if that is not known.
+  std::optional<std::vector<std::vector<MissingBarrier>>> barriers;
+
+  bool operator==(const TraceCause&) const = default;
+};
+
+// A call site that `lockcheck barriers` made weaker for this run.
+struct WeakenedSite {
+  SourceLine at;
+  std::uint32_t column = 0;
+  bool has_access = false;
+  bool has_fence = false;
+  Order order = Order::relaxed;
+  bool store = false;  // an exchange became one
+
+  bool operator==(const WeakenedSite&) const = default;
+};
+
 // What a patch changed, for a review to point out. No trace file holds it.
 struct PatchMarks {
   std::set<SourceLine> lines;
@@ -129,6 +188,8 @@ struct Trace {
   std::vector<TraceStep> steps;
   std::vector<ThreadEnd> ends;  // by thread
   std::map<SourceLine, std::string> source_text;
+  TraceCause cause;
+  std::vector<WeakenedSite> weakened;
   PatchMarks patch;
 
   [[nodiscard]] const TraceStep& step(StepNumber number) const { return steps.at(number - 1); }

@@ -23,7 +23,7 @@ std::string describe_wait(const Trace& trace, const ThreadEnd& end) {
   std::string asleep = sleeps(trace, end) ? "sleeps on " + object.name : "";
   if (!end.wants) {
     if (!asleep.empty()) return asleep;
-    return fmt::format("waits for {} to change from {}", object.name, object.last);
+    return fmt::format("waits for {} to change from {}", object.shown_name(), object.last);
   }
   const std::string holders =
       end.holders.empty()
@@ -40,6 +40,10 @@ std::string describe_access(const Trace& trace, const TraceStep& step) {
   if (object.kind == ObjectKind::lock) {
     const bool failed = step.read && step.read == step.written;
     return fmt::format("{} {}{}", step.action, object.name, failed ? ": fails" : "");
+  }
+  if (!object.stands_for.empty()) {
+    return fmt::format("{} {} {}", step.written ? "leaves" : "finds", object.stands_for,
+                       step.written ? written : read);
   }
   if (object.kind == ObjectKind::semaphore) return fmt::format("{} {}", step.action, object.name);
   if (step.expected) {
@@ -77,6 +81,8 @@ std::string describe_processors(const std::vector<MemoryModel>& happens_on) {
   return fmt::format("on {}; not on {}", listed(with), fmt::join(without, " or "));
 }
 
+std::string function_of(const std::string& call) { return call.substr(0, call.find('(')); }
+
 std::string place(const SourceLine& at) {
   return at.file.empty() ? fmt::format("line {}", at.line) : fmt::format("{}:{}", at.file, at.line);
 }
@@ -84,6 +90,7 @@ std::string place(const SourceLine& at) {
 std::vector<PartChange> changed_parts(const Trace& trace, const TraceStep& step) {
   if (!step.object || !step.read || !step.written) return {};
   const TraceObject& object = trace.objects[*step.object];
+  if (!object.stands_for.empty()) return {};
   ValueParts gone = object.parts_of(*step.read);
   const std::size_t old_count = gone.size();
   std::vector<PartChange> changes;
@@ -126,8 +133,7 @@ std::string patch_mark_of_call(const Trace& trace, const TraceOperation& operati
         patch_mark(trace, operation.called_at[operation.called_at.size() - from_end]);
     if (!mark.empty()) return mark;
   }
-  const std::string& call = operation.stack[depth];
-  return trace.patch.functions.contains(call.substr(0, call.find('('))) ? " (PATCHED)" : "";
+  return trace.patch.functions.contains(function_of(operation.stack[depth])) ? " (PATCHED)" : "";
 }
 
 std::string patch_mark_of_step(const Trace& trace, const TraceStep& step) {

@@ -40,6 +40,9 @@ std::string listed(const std::vector<std::string>& items);
 // "on power and arm-llsc; not on x86 or arm", or "only in C11".
 std::string describe_processors(const std::vector<MemoryModel>& happens_on);
 
+// Without its arguments.
+std::string function_of(const std::string& call);
+
 std::string place(const SourceLine& at);
 
 // A flag or a field that a step adds, removes, or gives another value.

@@ -65,12 +65,6 @@ Relation program_order_by_location(const Execution& execution) {
   return order;
 }
 
-bool drains_buffer(const Action& action) {
-  if (action.kind == OpKind::store || action.is_fence()) return action.order == Order::seq_cst;
-  return !action.ghost &&
-         (action.kind == OpKind::update || action.kind == OpKind::compare_exchange);
-}
-
 // All of program order, but that a buffered store may be passed by whatever neither enters the
 // buffer nor drains it. So a ghost's update takes effect at once, and passes stores as a load does.
 Relation preserved_program_order(const Execution& execution) {
@@ -179,6 +173,18 @@ void expect_rc11(const Execution& execution) {
 }
 
 }  // namespace
+
+std::optional<std::pair<EventId, EventId>> first_race(const Execution& execution,
+                                                      MemoryModel model) {
+  return is_arm_or_power(model) ? first_race_on(model, execution)
+                                : HappensBefore(execution, model).first_race();
+}
+
+bool drains_buffer(const Action& action) {
+  if (action.kind == OpKind::store || action.is_fence()) return action.order == Order::seq_cst;
+  return !action.ghost &&
+         (action.kind == OpKind::update || action.kind == OpKind::compare_exchange);
+}
 
 void expect_coherent(const Execution& execution) {
   expect_atomicity(execution);

@@ -119,7 +119,8 @@ Dependencies dependencies_of(const Execution& execution) {
   Dependencies found;
   if (execution.source == nullptr) return found;
   for (ThreadId thread = 0; thread < execution.layout->threads.size(); ++thread) {
-    const std::vector<EventId> events = execution.events_of(thread);
+    std::vector<EventId> events = execution.events_of(thread);
+    std::erase_if(events, [&](EventId event) { return execution[event].is_added; });
     const std::unique_ptr<ThreadRun> run = execution.source->start(thread);
     // Events that went early may lie beyond the thread's failure.
     for (std::size_t at = 0; at < events.size() && !run->op().ended(); ++at) {

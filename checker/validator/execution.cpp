@@ -19,6 +19,28 @@ bool have_one_subject(const Op& op, Position position, const ThreadRun& run) {
 
 }  // namespace
 
+Action action_of(const Layout& layout, const Event& event, const Op& op, const Effect& effect) {
+  Action action{.thread = event.thread,
+                .kind = op.kind,
+                .order = op.order_after(event.result),
+                .location = op.location,
+                .reads = op.reads(),
+                .writes = op.writes_after(event.result),
+                .progress = effect.progress,
+                .takes_spinlock = op.role == LockRole::acquire_spin,
+                .waits = op.may_block,
+                .result = event.result,
+                .written = op.kind == OpKind::store ? op.operand : effect.written,
+                .reads_from = op.reads() ? event.reads_from : kInitialWrite,
+                .asked = op.order};
+  if (op.accesses()) {
+    const Storage storage = layout.locations[op.location].storage;
+    action.ghost = storage == Storage::ghost;
+    if (storage == Storage::plain || storage == Storage::guarded) action.order = Order::plain;
+  }
+  return action;
+}
+
 std::vector<EventId> Execution::events_of(ThreadId thread) const {
   std::vector<EventId> events;
   for (EventId event = 0; event < size(); ++event) {
@@ -138,25 +160,8 @@ void Rerun::perform(const Event& event) {
     throw Refuted(fmt::format("event {} waits when it reads that value", execution_.size()));
   }
 
-  Action action{.thread = event.thread,
-                .kind = op.kind,
-                .order = op.order_after(event.result),
-                .location = op.location,
-                .reads = op.reads(),
-                .writes = op.writes_after(event.result),
-                .progress = run.effect().progress,
-                .takes_spinlock = op.role == LockRole::acquire_spin,
-                .waits = op.may_block,
-                .result = event.result,
-                .written = op.kind == OpKind::store ? op.operand : run.effect().written,
-                .reads_from = op.reads() ? event.reads_from : kInitialWrite,
-                .place = event.passes.empty() ? places_++ : kNotYetPlaced + execution_.size(),
-                .asked = op.order};
-  if (op.accesses()) {
-    const Storage storage = execution_.layout->locations[op.location].storage;
-    action.ghost = storage == Storage::ghost;
-    if (storage == Storage::plain || storage == Storage::guarded) action.order = Order::plain;
-  }
+  Action action = action_of(*execution_.layout, event, op, run.effect());
+  action.place = event.passes.empty() ? places_++ : kNotYetPlaced + execution_.size();
   if (action.writes) execution_.coherence[op.location].push_back(execution_.size());
   execution_.actions.push_back(action);
   if (event.passes.empty()) {

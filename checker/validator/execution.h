@@ -32,11 +32,16 @@ struct Action {
   EventId reads_from = kInitialWrite;
   EventId place = 0;             // rises with program order
   Order asked = Order::relaxed;  // a compare_exchange's order, had it written
+  bool is_added = false;  // a fence that is being tried out, and that its thread does not run
 
   [[nodiscard]] bool accesses() const { return reads || writes; }
   [[nodiscard]] bool accesses_memory() const { return accesses() && !ghost; }
   [[nodiscard]] bool is_fence() const { return kind == OpKind::fence; }
 };
+
+// What an event does, if its thread stood at `op` and the step had this effect. It has no place
+// yet.
+Action action_of(const Layout& layout, const Event& event, const Op& op, const Effect& effect);
 
 // Each read comes after its write. Unless some went early, a thread's actions are in program order,
 // so program order and reads-from have no cycle.

@@ -6,8 +6,6 @@
 
 #include "validator/axioms.h"
 #include "validator/execution.h"
-#include "validator/happens_before.h"
-#include "validator/processor_axioms.h"
 #include "validator/stuck.h"
 
 namespace lockcheck {
@@ -38,12 +36,6 @@ std::vector<Failure> failed_checks(Source& source, Rerun& rerun) {
     std::ranges::move(source.check(Moment::end, values), std::back_inserter(failures));
   }
   return failures;
-}
-
-std::optional<std::pair<EventId, EventId>> first_race(const validator::Execution& execution,
-                                                      MemoryModel model) {
-  return is_arm_or_power(model) ? validator::first_race_on(model, execution)
-                                : validator::HappensBefore(execution, model).first_race();
 }
 
 Judgement find_violation(Source& source, Rerun& rerun, const std::string& kind, MemoryModel model) {

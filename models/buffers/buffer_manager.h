@@ -126,7 +126,7 @@ auto with_error_cleanup(const Body& body, const Cleanup& cleanup, Site site = Si
   };
   if (const auto result = forget(attempt, site)) return *result;
   cleanup();
-  ereport_error();
+  throw Error{};
 }
 
 }  // namespace pg

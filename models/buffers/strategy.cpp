@@ -13,7 +13,7 @@ Victim ReadVictim(const BufferDesc& buf, BufState state) {
 
 [[noreturn]] void no_unpinned_buffers() {
   reached("all-pinned");
-  ereport_error();
+  ereport_error("ERROR: no unpinned buffers available");
 }
 
 }  // namespace

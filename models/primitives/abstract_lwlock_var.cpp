@@ -12,6 +12,7 @@ class AbstractLWLockVar final : public LWLockVarForm {
     lock.watched.emplace(name + ".watched", Watched{}, [](Watched now) {
       return now.held ? text("held at ", LWLockValueName{now.value}) : "free";
     });
+    lock.watched->stands_for(name);
   }
 
   void Acquire(const LWLockWithVar& lock, Site site) const override {

@@ -9,7 +9,10 @@ namespace pg {
 
 struct Error {};
 
-[[noreturn]] inline void ereport_error() { throw Error{}; }
+[[noreturn]] inline void ereport_error(Label what = "ERROR") {
+  remark(what);
+  throw Error{};
+}
 
 // Runs `body`. False if it raised an ERROR, and then the thread remembers nothing else of it.
 template <class Body>

@@ -10,7 +10,7 @@
 #include <sstream>
 
 #include "examples.h"
-#include "reports/trace/significance.h"
+#include "reports/trace/summary.h"
 #include "support/shell.h"
 #include "traces/json.h"
 #include "traces/replay.h"
@@ -45,9 +45,9 @@ TEST_CASE("a short trace is shown whole, between its story and its command") {
   CHECK(render_text(Wakeup{.value = 1}.trace(),
                     {.rerun = {"lockcheck", "replay", "my trace.json"}}) ==
         R"(lost-wakeup (test, tso): waiter sleeps on sem, and nobody is left to
-wake it. At step 2, waker reads flags as OK, but waiter then sets
-WAITERS (step 3). At step 4, waiter reads ready as 0, which is stale:
-waker's write of 1 (step 1) is still in its store buffer.
+wake it. At step 4, waiter reads ready as 0, which is stale: waker's
+write of 1 (step 1) is still in its store buffer. At step 2, waker reads
+flags as OK, but waiter then sets WAITERS (step 3).
 
 step   waker             waiter
      | Announce()
@@ -56,6 +56,7 @@ step   waker             waiter
      |                 | Wait()
    3 |                 |  fetch_or flags: +WAITERS
    4 |                 |  load ready: 0 (STALE: misses step 1)
+     |                 |  (WAITS)
 
 waiter sleeps on sem, in Wait().
 waker has ended.

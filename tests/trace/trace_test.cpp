@@ -8,6 +8,7 @@
 #include "examples.h"
 #include "reports/trace/render.h"
 #include "support/embedded.h"
+#include "traces/cause/cause.h"
 #include "traces/json.h"
 #include "traces/replay.h"
 #include "traces/words.h"
@@ -125,6 +126,81 @@ TEST_CASE("a race names the variable, both threads and both lines, and drops wha
                                         kLine + 4, ", and nothing orders the two"));
   CHECK(trace.source_text.at(trace.violation.at) == "quoted");
   CHECK(read_trace(write_trace(trace)).source_text == trace.source_text);
+}
+
+TEST_CASE("a lock is not held at the fence after the write that frees it") {
+  const InlineModel model([](Setup& setup) {
+    const atomic<int> word("word", 1);
+    const modelled_lock lock("lock");
+    setup.thread("holder", [=] {
+      lock.acquired();
+      word.fetch_sub(1, kRelaxed);
+      fence(std::memory_order_seq_cst);
+      lock.released();
+    });
+    setup.thread("next", [=] { require(word.load() == 1, "first"); });
+  });
+  const Trace trace = trace_of(model, on(model).run(0).run(1).as("first"));
+  CHECK(trace.step(1).locks.size() == 1);
+  CHECK(trace.ends[0].op == OpKind::fence);
+  CHECK(trace.ends[0].locks.empty());
+}
+
+TEST_CASE("an access without its guard has a row") {
+  const InlineModel model([](Setup& setup) {
+    const rwlock lock("lock");
+    const var<int> count("count", 0, lock);
+    setup.thread("writer", [=] { call("Bump", [&] { count.write(1); }); });
+  });
+  const std::string text = render_text(trace_of(model, on(model).as(kDataRace)));
+  CHECK(doctest::String(text.c_str()) == Contains("| Bump()\n     |  write count (FAILS)\n"));
+}
+
+TEST_CASE("only the side with no fence leaves a store in its buffer, and lacks a barrier") {
+  for (const ThreadId fenced : {0U, 1U}) {
+    const InlineModel model([fenced](Setup& setup) {
+      const table<atomic<int>> flags(2,
+                                     [](int index) { return atomic<int>(text("flag ", index)); });
+      for (int own = 0; own < 2; ++own) {
+        setup.thread(text("thread ", own), [=] {
+          flags[own].store(1, kRelaxed);
+          fence(std::cmp_equal(own, fenced) ? std::memory_order_seq_cst
+                                            : std::memory_order_release);
+          if (flags[1 - own].load(kRelaxed) != 0) flags[own].store(0, kRelaxed);
+        });
+      }
+      setup.at_end([=] { require(flags[0].peek() + flags[1].peek() < 2, "first"); });
+    });
+    const Counterexample run = on(model).run(0, 3).run(1, 2).read(1, kInitialWrite).as("first");
+    for (const MemoryModel memory_model :
+         {MemoryModel::tso, MemoryModel::rc11, MemoryModel::power}) {
+      Trace trace = trace_of(model, run, memory_model);
+      CHECK(thread_order(trace) == (fenced == 0 ? "111000" : "000111"));
+      CHECK(trace.step(6).buffered == (memory_model == MemoryModel::tso));
+      CHECK(find_cause(model.source(), trace));
+      CHECK(trace.cause.turning_point == TurningPoint{6, {}, {6}});
+      CHECK(trace.cause.barriers == std::vector<std::vector<MissingBarrier>>{{{1, 3}}});
+      CHECK(read_trace(write_trace(trace)).cause == trace.cause);
+    }
+  }
+}
+
+TEST_CASE("the turning point is where a test is overtaken, however long before the failure") {
+  const InlineModel model([](Setup& setup) {
+    const atomic<int> count("count");
+    const atomic<int> noise("noise");
+    setup.threads("adder", 2, [=] {
+      count.store(count.load() + 1);
+      for (int turn = 0; turn < 40; ++turn) noise.fetch_add(1);
+    });
+    setup.at_end([=] { require(count.peek() == 2, "first"); });
+  });
+  Trace trace = trace_of(model, on(model).run(0).run(1).finish(0).finish(1).as("first"));
+  find_cause(model.source(), trace);
+  const TurningPoint point = trace.cause.turning_point.value_or(TurningPoint{});
+  CHECK(point.step == 2);
+  CHECK(point.rival.value_or(RivalAccess{}).action == "store");
+  CHECK(read_trace(write_trace(trace)).cause == trace.cause);
 }
 
 TEST_CASE("a deadlock says who waits for whom, and a livelock what repeats") {

@@ -138,6 +138,9 @@ inline void idle(Site site = Site::current()) { core::idle(site); }
 // Useful work was done. An endless fair run that never passes one of these is a livelock.
 inline void progress() { core::progress(); }
 
+// A line in a trace, for what takes no step and must not be missed.
+inline void remark(Label text) { core::remark(text); }
+
 // A daemon may stay blocked inside `body` for ever, and that is no hang.
 template <class Body>
 void resting(const Body& body) {

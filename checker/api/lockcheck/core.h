@@ -83,6 +83,7 @@ struct CellSpec {
 enum class LockKind : std::uint8_t { spin, blocking, tryable, modelled };
 
 Cell declare_cell(CellSpec spec);
+void declare_stand_in(Cell cell, std::string name);
 Lock declare_lock(std::string name, LockKind kind);
 std::size_t declare_local(std::span<const std::byte> initial);
 void declare_identities(int threads);
@@ -105,6 +106,7 @@ int choose(int count, Label what);
 void idle(Site site);
 void progress();
 void reached(Label path);
+void remark(Label text);
 void measure(Label name, std::int64_t value);
 void fail(Label kind, Callback<std::string()> message);
 

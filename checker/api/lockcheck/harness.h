@@ -82,6 +82,7 @@ _Noreturn void lc_exit(void);
 int lc_choose(int count, const char* what);
 #define lc_maybe(what) (lc_choose(2, what) == 1)
 
+void lc_remark(const char* text, ...);
 void lc_reached(const char* path);
 void lc_measure(const char* name, long value);
 void lc_idle(void);

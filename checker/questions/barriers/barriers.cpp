@@ -82,12 +82,14 @@ struct Trials {
     SearchSettings once = settings_for(side.memory_model);
     once.options = search_options(settings, side.memory_model);
     once.max_seconds.reset();
+    once.finds_cause = false;  // it is the weakening
     // Values are kept by location, and a source that infers may have numbered those anew.
     for (HeldValues assumed = side.model->infers() ? HeldValues() : side.values;;) {
       WeakenedSource source(*side.model, weakenings, assumed);
       try {
         Result result = check(source, changed, side.memory_model, once);
         if (source.result_is_used()) return std::nullopt;
+        if (result.trace) result.trace->weakened = sites_of(weakenings);
         if (result.verdict != Verdict::verified || source.assumed_enough()) return result;
       } catch (const ModelError&) {
         if (source.result_is_used()) return std::nullopt;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "traces/recorder.h"
+
 namespace lockcheck {
 namespace {
 
@@ -54,6 +56,31 @@ Op weakened(Op op, const Weakening& weakening) {
 }
 
 }  // namespace
+
+std::vector<WeakenedSite> sites_of(const std::vector<Weakening>& weakenings) {
+  std::vector<WeakenedSite> sites;
+  sites.reserve(weakenings.size());
+  for (const auto& [site, form] : weakenings) {
+    sites.push_back({{trace::without_absolute_path(site.file), site.line},
+                     site.column,
+                     !site.only_fence(),
+                     site.fence_order != Order::relaxed,
+                     form.order,
+                     form.store});
+  }
+  return sites;
+}
+
+std::vector<Weakening> weakenings_of(const std::vector<WeakenedSite>& sites) {
+  std::vector<Weakening> weakenings;
+  for (const WeakenedSite& each : sites) {
+    CallSite site{each.at.file, each.at.line, each.column, {}, {}};
+    if (each.has_access) site.actions = {"access"};
+    if (each.has_fence) site.fence_order = Order::seq_cst;
+    weakenings.push_back({site, {each.order, each.store}});
+  }
+  return weakenings;
+}
 
 class WeakenedSource::Run : public ThreadRun {
  public:
@@ -216,8 +243,10 @@ bool WeakenedSource::orders_memory(const Op& op) const {
 
 const Weakening* WeakenedSource::weakening_of(const ThreadRun& run) const {
   if (!orders_memory(run.op())) return nullptr;
-  const auto found = std::ranges::find(weakenings_, run.position(), [](const Weakening& each) {
-    return Position{each.site.file, each.site.line, each.site.column};
+  const Position at = run.position();
+  const auto found = std::ranges::find_if(weakenings_, [&](const Weakening& each) {
+    return each.site.line == at.line && each.site.column == at.column &&
+           (each.site.file == at.file || each.site.file == trace::without_absolute_path(at.file));
   });
   return found != weakenings_.end() ? &*found : nullptr;
 }

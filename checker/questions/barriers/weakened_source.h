@@ -9,6 +9,7 @@
 
 #include "program/source.h"
 #include "questions/barriers/call_site.h"
+#include "traces/trace.h"
 
 namespace lockcheck {
 
@@ -16,6 +17,10 @@ struct Weakening {
   CallSite site;
   Form form;
 };
+
+// As a trace holds them, and back.
+std::vector<WeakenedSite> sites_of(const std::vector<Weakening>& weakenings);
+std::vector<Weakening> weakenings_of(const std::vector<WeakenedSite>& sites);
 
 // By location: its first value and each one that is written to it.
 using HeldValues = std::vector<std::set<Value>>;

@@ -1,6 +1,5 @@
 #include "questions/review/git.h"
 
-#include <sstream>
 
 #include "support/files.h"
 #include "support/input_error.h"
@@ -13,13 +12,6 @@ std::string program_named(const std::string& name) {
   const auto program = find_program(name);
   if (!program) throw InputError("a review needs " + name + ", which is not installed");
   return *program;
-}
-
-std::vector<std::string> pieces_of(const std::string& text, char end) {
-  std::vector<std::string> pieces;
-  std::istringstream stream(text);
-  for (std::string piece; std::getline(stream, piece, end);) pieces.push_back(piece);
-  return pieces;
 }
 
 // Inside a repository, git apply would pass in silence over each file that is not below the folder.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "support/pieces.h"
 #include "support/process.h"
 
 namespace lockcheck::review {
@@ -46,7 +47,5 @@ class Git {
 
 // Throws InputError if it is not installed.
 std::string program_named(const std::string& name);
-
-std::vector<std::string> pieces_of(const std::string& text, char end);
 
 }  // namespace lockcheck::review

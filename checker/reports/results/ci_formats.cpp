@@ -1,11 +1,11 @@
 // Results for a CI system: JUnit XML, TAP, and one HTML page to keep as an artifact.
 #include <fmt/core.h>
 
-#include <sstream>
 
 #include "reports/results/report.h"
 #include "reports/results/wording.h"
 #include "reports/trace/render.h"
+#include "support/pieces.h"
 #include "support/unicode.h"
 
 namespace lockcheck {
@@ -95,12 +95,12 @@ HtmlReportEntry html_entry(const Entry& entry) {
       shown.details.push_back(fmt::format("{}: {}", label, text));
     }
     shown.trace = result->trace ? &*result->trace : nullptr;
+    shown.other_traces = result->other_traces;
     shown.options.rerun = result->rerun;
   } else if (const auto& error = std::get<Error>(entry); error.status < Status::bad_input) {
     shown.verdict = "not run";
     shown.details = {error.problem};
-    std::istringstream lines(error.details);
-    for (std::string line; std::getline(lines, line);) shown.details.push_back(line);
+    std::ranges::move(pieces_of(error.details, '\n'), std::back_inserter(shown.details));
   }
   return shown;
 }

@@ -9,6 +9,7 @@
 #include "reports/results/wording.h"
 #include "reports/review/review.h"
 #include "reports/trace/render.h"
+#include "support/pieces.h"
 #include "support/unicode.h"
 #include "traces/words.h"
 
@@ -71,6 +72,17 @@ std::string changed_code(const Review& review) {
   return heading("What changed") + text;
 }
 
+// If it is too wide, it loses a column of verdicts from before that are all the same.
+std::string table_for_mail(Table rows) {
+  const std::string before = rows.back()[2];
+  const auto is_too_wide = [](const std::string& line) { return line.size() > kMailWidth; };
+  if (std::ranges::none_of(pieces_of(in_columns(rows), '\n'), is_too_wide) ||
+      std::any_of(rows.begin() + 1, rows.end(), [&](const auto& row) { return row[2] != before; }))
+    return in_columns(rows);
+  for (std::vector<std::string>& row : rows) row.erase(row.begin() + 2);
+  return in_columns(rows) + fmt::format("\nBefore the change, each was: {}.\n", before);
+}
+
 // A row has all the memory models under which a scenario went the same way.
 std::string verdicts(const Review& review) {
   Table rows = {{"scenario", "under", "before", "after"}};
@@ -93,7 +105,8 @@ std::string verdicts(const Review& review) {
     if (row[1].ends_with(kAll))
       row[1].replace(row[1].size() - kAll.size(), kAll.size(), "hardware");
   }
-  std::string text = rows.size() > 1 ? in_columns(rows) : "No scenario runs the changed code.\n";
+  std::string text =
+      rows.size() > 1 ? table_for_mail(rows) : "No scenario runs the changed code.\n";
   std::vector<std::string> remarks;
   const auto remark = [&](const auto& names, const char* words) {
     if (!names.empty()) remarks.push_back(fmt::format("{}: {}.", words, short_names(names)));

@@ -3,6 +3,7 @@
 
 #include "reports/trace/render.h"
 #include "reports/trace/significance.h"
+#include "reports/trace/summary.h"
 #include "support/embedded.h"
 #include "support/shell.h"
 #include "traces/json.h"
@@ -53,10 +54,12 @@ std::string story_json(const Trace& trace, const RenderOptions& options) {
 }
 
 std::string entry_json(const HtmlReportEntry& entry) {
-  return fmt::format(R"({{"title":{},"verdict":{},"asExpected":{},"details":{},"story":{}}})",
+  std::vector<std::string> stories;
+  if (entry.trace != nullptr) stories.push_back(story_json(*entry.trace, entry.options));
+  for (const Trace& other : entry.other_traces) stories.push_back(story_json(other, entry.options));
+  return fmt::format(R"({{"title":{},"verdict":{},"asExpected":{},"details":{},"stories":[{}]}})",
                      json_string(entry.title), json_string(entry.verdict), entry.as_expected,
-                     json_list(entry.details, json_string),
-                     entry.trace != nullptr ? story_json(*entry.trace, entry.options) : "null");
+                     json_list(entry.details, json_string), fmt::join(stories, ","));
 }
 
 // Only "<" can end a script element or start a comment in one. In JSON it is always in a string.
@@ -71,8 +74,8 @@ std::string page(bool is_report, std::span<const HtmlReportEntry> entries) {
   const std::string data =
       fmt::format(R"({{"isReport":{},"entries":{}}})", is_report, json_list(entries, entry_json));
   std::string script;
-  for (const char* name :
-       {"data.js", "dom.js", "lanes.js", "inspector.js", "viewer.js", "main.js"}) {
+  for (const char* name : {"data.js", "dom.js", "address.js", "arrows.js", "lanes.js",
+                           "inspector.js", "viewer.js", "report.js", "main.js"}) {
     script += page_file(name);
   }
   return fmt::format(fmt::runtime(page_file("page.html")), fmt::arg("style", page_file("page.css")),

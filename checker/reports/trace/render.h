@@ -28,6 +28,7 @@ struct HtmlReportEntry {
   std::vector<std::string> details{};  // a line each: the description, the model, the reason...
   const Trace* trace = nullptr;
   RenderOptions options{};
+  std::span<const Trace> other_traces{};  // of the other kinds that were found
 };
 
 std::string render_html_report(std::span<const HtmlReportEntry> entries);

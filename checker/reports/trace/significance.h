@@ -2,8 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <string_view>
+#include <optional>
 #include <vector>
 
 #include "traces/trace.h"
@@ -23,13 +22,16 @@ enum class Weight : std::uint8_t {
   choice,         // of anything but the first option
   evidence,       // what the violation's message or the final waits rest on
   overtaken,      // a read, and the write by which another thread then made it untrue
-  essential,      // a race, a stale read, the write that it missed
+  essential,      // never folded: the cause, and what the failure depends on
 };
 
 // By step number.
 std::vector<Weight> weigh_steps(const Trace& trace);
 
-// Two or three sentences on what went wrong.
-std::string summary(const Trace& trace);
+// If a thread fails, the write that its last read of data reads.
+std::optional<StepNumber> last_write_read(const Trace& trace);
+
+// The steps at which the cause lies: the turning point, a race, and each end of a missing barrier.
+std::vector<StepNumber> deciding_steps(const Trace& trace);
 
 }  // namespace lockcheck::trace

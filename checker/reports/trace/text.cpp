@@ -2,11 +2,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include "reports/trace/outline.h"
 #include "reports/trace/render.h"
-#include "reports/trace/significance.h"
+#include "reports/trace/summary.h"
 #include "support/shell.h"
 #include "support/unicode.h"
 #include "traces/words.h"
@@ -22,22 +23,28 @@ constexpr std::size_t kPageLines = 40;
 constexpr std::size_t kColumnStep = 18;
 constexpr std::size_t kNarrowestColumnStep = 12;
 constexpr std::size_t kLastColumnWidth = 42;
-constexpr std::size_t kDeepestIndent = 6;
+constexpr std::size_t kDeepestIndent = 12;
 
 void append(Lines& lines, const Lines& more) {
   lines.insert(lines.end(), more.begin(), more.end());
 }
 
-// Before a bracket that would be left open, or else at a space, after a flag, or anywhere.
+// Before a bracket that would be left open, or else at a space or after a flag, inside a name where
+// it has a joint, or anywhere. A field stays with its number.
 std::size_t line_length(std::string_view text, std::size_t room) {
   constexpr std::size_t kNone = std::string_view::npos;
   if (text.size() <= room) return text.size();
   const std::string_view head = text.substr(0, room + 1);
   const std::size_t bracket = head.find_last_of("()[]");
   if (bracket != kNone && bracket > room / 2 && head[bracket - 1] == ' ') return bracket - 1;
-  if (const std::size_t space = head.rfind(' '); space != kNone && space > 0) return space;
-  const std::size_t bar = text.substr(0, room).rfind('|');
-  return bar != kNone ? bar + 1 : room;
+  for (std::size_t at = room; at > 0; --at) {
+    const bool before_number = at + 1 < text.size() &&
+                               std::isdigit(static_cast<unsigned char>(text[at + 1])) != 0 &&
+                               std::isalpha(static_cast<unsigned char>(text[at - 1])) != 0;
+    if ((text[at] == ' ' && !before_number) || text[at - 1] == '|') return at;
+  }
+  const std::size_t joint = text.substr(0, room).find_last_of(" (.>/");
+  return joint != kNone && joint > 0 ? joint + (text[joint] != ' ' ? 1 : 0) : room;
 }
 
 Lines wrapped(std::string_view raw, std::size_t width, std::size_t hang) {
@@ -58,6 +65,11 @@ class Columns {
   explicit Columns(const Trace& trace)
       : number_width_(std::max<std::size_t>(4, std::to_string(trace.steps.size()).size())) {
     for (const TraceStep& step : trace.steps) margins_[step.thread];
+    for (const ThreadEnd& end : trace.ends) {
+      if (end.status == ThreadStatus::failed || end.status == ThreadStatus::blocked ||
+          !end.remarks.empty())
+        margins_[end.thread];
+    }
     const std::size_t step = margins_.size() <= 2 ? kColumnStep : kNarrowestColumnStep;
     std::string margin = " ";
     for (auto& [thread, own_margin] : margins_) {
@@ -102,7 +114,10 @@ std::string standing(const Trace& trace, const ThreadEnd& end) {
   const bool primitive = end.object && (trace.objects[*end.object].kind == ObjectKind::lock ||
                                         trace::sleeps(trace, end));
   if (end.status != ThreadStatus::running && !end.stack.empty()) {
-    text += ", in " + *(end.stack.end() - (primitive && end.stack.size() > 1 ? 2 : 1));
+    text += ", in " +
+            *(end.stack.end() - (primitive && end.entered > 0 && end.stack.size() > 1 ? 2 : 1));
+  } else if (end.stack.size() > end.entered) {
+    text += ", in " + trace::function_of(end.stack[end.stack.size() - end.entered - 1]);
   }
   std::vector<std::string> held;
   held.reserve(end.locks.size());
@@ -163,7 +178,7 @@ std::string render_text(const Trace& trace, const RenderOptions& options) {
   const Lines ends = ending(trace);
   const Lines rerun = command(options.rerun);
   bool folded = false;
-  if (!trace.steps.empty()) {
+  if (!trace.steps.empty() || trace.violation.thread) {
     lines.emplace_back();
     append(lines, columns.heading());
     const std::size_t taken = std::min(kPageLines, lines.size() + ends.size() + rerun.size() + 2);

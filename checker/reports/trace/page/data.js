@@ -3,22 +3,25 @@
 /**
  * @typedef {{lock: string, mode: string}} Hold
  * @typedef {{thread: string, op: string, action: string, object: ?string, stack: string[],
- *   entered?: number, file: string, line: number, locks: Hold[]}} Operation
+ *   entered?: number, file: string, line: number, locks: Hold[], remarks?: string[]}} Operation
  * @typedef {Operation & {step: number, order?: string, read?: string, written?: string,
- *   reads_from?: number, missed?: number, passed?: number}} Step
+ *   reads_from?: number, missed?: number, buffered?: boolean, passes?: string[], passed?: number}} Step
  * @typedef {Operation & {status: string}} ThreadEnd
- * @typedef {{name: string, kind: string, initial: string, write_order?: number[]}} SharedObject
+ * @typedef {{name: string, kind: string, initial: string, stands_for?: string,
+ *   write_order?: number[]}} SharedObject
  * @typedef {object} Trace
  * @property {{description?: string, model: string, memory_model: string, params: object}} scenario
  * @property {{kind: string, message: string, file: string, line: number, steps?: number[],
  *   cycle_start?: number}} violation
+ * @property {{step?: number, rival?: {step?: number}, barriers?: {after: number, before: number}[][]}}
+ *   cause
  * @property {Record<string, Record<string, string>>} source
  * @property {Step[]} steps
  * @property {{objects: SharedObject[], threads: ThreadEnd[]}} final
  * @typedef {{summary: string, rerun: string, stepWords: string[], endWords: string[],
  *   keySteps: number[], trace: Trace}} Story
  * @typedef {{title: string, verdict: string, asExpected: boolean, details: string[],
- *   story: ?Story}} Entry
+ *   stories: Story[]}} Entry
  * @typedef {{isReport: boolean, entries: Entry[]}} PageData
  */
 
@@ -49,7 +52,7 @@ class Timeline {
     this.touchedObjects = new Set(this.trace.steps.map((step) => step.object));
     this.objects = new Map(this.trace.final.objects.map((object) => [object.name, object]));
     this.lanes = new Map(this.trace.final.threads.map((end, lane) => [end.thread, lane]));
-    /** @type {Step[][]} */
+    /** @type {Step[][]} Less those that go early, at which a thread never stands. */
     this.stepsByLane = this.trace.final.threads.map(() => []);
     /** @type {Map<?string, Step[]>} The writes that became an object's newest. */
     this.newestWrites = new Map(this.trace.final.objects.map((object) => [object.name, []]));
@@ -61,7 +64,7 @@ class Timeline {
     }
     const age = (/** @type {Step} */ write) => places.get(write.step) ?? write.step;
     for (const step of this.trace.steps) {
-      this.stepsByLane[this.laneOf(step)].push(step);
+      if (!step.passes) this.stepsByLane[this.laneOf(step)].push(step);
       const writes = this.newestWrites.get(step.object);
       if (!writes || step.written === undefined) continue;
       if (writes.length === 0 || age(step) > age(writes[writes.length - 1])) writes.push(step);
@@ -101,6 +104,18 @@ class Timeline {
     const steps = this.stepsByLane[lane];
     const next = steps[firstPassing(steps, (step) => step.step > position)];
     return next ?? this.trace.final.threads[lane];
+  }
+
+  /**
+   * Whether what the trace ends with is true of a thread by then. Whether it waits or runs turns
+   * on the others, so that is known only after the last step.
+   * @param {number} lane
+   * @param {number} position
+   */
+  hasReachedItsEnd(lane, position) {
+    const end = this.trace.final.threads[lane];
+    if (this.threadAt(lane, position) !== end) return false;
+    return position >= this.end - 1 || ["done", "failed", "idle"].includes(end.status);
   }
 
   /** @param {Step} step */

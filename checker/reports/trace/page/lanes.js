@@ -1,180 +1,132 @@
-// The swimlanes. Only the rows in view are in the page, so a long trace is as quick as a short one.
+// The swimlanes. Every row is in the page as text, so that the browser can search and select it.
 
-const ROW_HEIGHT = 20;
-const GUTTER = 56;
-const NARROWEST_LANE = 300;
-const INDENT = 12;
-
-/**
- * @typedef {{position: number, lane: number, depth: number, text: string, look: string}} Row
- */
+/** @typedef {{text: string, look: string}} Caption */
 
 class Lanes {
   /**
    * @param {Timeline} timeline
-   * @param {boolean} keyOnly
+   * @param {(step: number) => boolean} isShown
    */
-  constructor(timeline, keyOnly) {
+  constructor(timeline, isShown) {
     this.timeline = timeline;
-    this.laneWidth = NARROWEST_LANE;
-    /** @type {Row[]} */
-    this.rows = [];
-    /** @type {Map<number, number>} The row of each step that is shown. */
-    this.rowOf = new Map();
+    this.rows = document.createDocumentFragment();
+    /** @type {Map<number, HTMLElement>} Of each step that is shown. */
+    this.cellOf = new Map();
+    /** @type {HTMLElement[]} By lane. */
+    this.endCells = [];
     /** @type {number[]} By lane: how many of its open calls have a row. */
     this.callsShown = timeline.trace.final.threads.map(() => 0);
+    this.arrows = new Arrows(timeline, this.cellOf);
 
-    for (const step of timeline.trace.steps) {
-      this.add(
-        step,
-        step.step,
-        keyOnly && !timeline.keySteps.has(step.step) ? null : this.caption(step),
-      );
+    const { steps, final } = timeline.trace;
+    this.startCell = this.addRow(0, 0, 0, { text: "", look: "minor" }, "start");
+    for (const step of steps) {
+      this.leaveCalls(step);
+      if (!isShown(step.step) && !step.remarks) continue;
+      this.cellOf.set(step.step, this.add(step, step.step, this.caption(step)));
     }
-    timeline.trace.final.threads.forEach((end, lane) => {
-      const stopped = end.status === "failed" || end.status === "blocked";
-      const look = stopped ? "end bad" : "end minor";
-      this.add(end, timeline.end, { text: timeline.story.endWords[lane], look });
-    });
-    const names = timeline.trace.final.threads.map((end) => make("div", "cell", end.thread));
-    byId("lane-names").replaceChildren(...names);
+    for (const [lane, end] of final.threads.entries()) {
+      this.leaveCalls(end);
+      this.endCells.push(this.add(end, timeline.end, this.endCaption(end, lane)));
+    }
+    const names = final.threads.map((end) => make("div", "cell", end.thread));
+    byId("lanes").style.setProperty("--lanes", String(names.length));
+    byId("lane-names").replaceChildren(make("div", "number", "step"), ...names);
+    byId("rows").replaceChildren(this.rows);
+    this.arrows.drawAll();
   }
 
   /** @param {Step} step */
   caption(step) {
     const { story, trace, keySteps } = this.timeline;
-    const text = story.stepWords[step.step - 1];
-    if (trace.violation.steps?.includes(step.step))
-      return { text: `RACE ${text}`, look: "key bad" };
-    if (step.passed) return { text: `EARLY ${text}`, look: "key bad" };
-    if (step.missed) return { text: `STALE ${text}`, look: "key bad" };
+    const marks = [
+      trace.violation.steps?.includes(step.step) ? "RACE " : "",
+      step.passed ? "EARLY " : "",
+      step.missed ? "STALE " : "",
+      step.step === trace.cause.step ? "GOES WRONG " : "",
+    ].join("");
+    const text = marks + story.stepWords[step.step - 1];
+    if (marks !== "") return { text, look: "key bad" };
     if (keySteps.has(step.step)) return { text, look: "key" };
     return { text, look: step.object === null ? "minor" : "" };
   }
 
   /**
+   * @param {ThreadEnd} end
+   * @param {number} lane
+   */
+  endCaption(end, lane) {
+    const text = this.timeline.story.endWords[lane];
+    const waits = end.status === "blocked" || end.status === "resting";
+    const look = end.status === "failed" || end.status === "blocked" ? "end bad" : "end minor";
+    if (!waits || end.line === 0) return { text, look };
+    return { text: `${text}\n${end.file}:${end.line} ${this.timeline.sourceText(end) ?? ""}`, look };
+  }
+
+  /** @param {Operation} operation */
+  leaveCalls(operation) {
+    const lane = this.timeline.laneOf(operation);
+    const staying = operation.stack.length - (operation.entered ?? 0);
+    this.callsShown[lane] = Math.min(this.callsShown[lane], staying);
+  }
+
+  /**
    * @param {Operation} operation
    * @param {number} position
-   * @param {?{text: string, look: string}} caption none if it is folded away
+   * @param {Caption} caption
    */
   add(operation, position, caption) {
     const lane = this.timeline.laneOf(operation);
-    const { stack, entered = 0 } = operation;
-    this.callsShown[lane] = Math.min(this.callsShown[lane], stack.length - entered);
-    if (!caption) return;
+    const { stack, remarks = [] } = operation;
+    for (const text of remarks) {
+      this.addRow(position, lane, this.callsShown[lane], { text, look: "bad" }, "");
+    }
     for (let depth = this.callsShown[lane]; depth < stack.length; depth++) {
-      this.rows.push({ position, lane, depth, text: stack[depth], look: "call" });
+      this.addRow(position, lane, depth, { text: stack[depth], look: "call" }, "");
     }
     this.callsShown[lane] = stack.length;
-    this.rowOf.set(position, this.rows.length);
-    this.rows.push({ position, lane, depth: stack.length, ...caption });
-  }
-
-  /** @param {number} position */
-  scrollTo(position) {
-    this.fit();
-    const view = byId("lanes");
-    const index =
-      this.rowOf.get(position) ?? firstPassing(this.rows, (row) => row.position >= position);
-    const margin = Math.min(4 * ROW_HEIGHT, view.clientHeight / 4);
-    const top = index * ROW_HEIGHT;
-    const least = top + 2 * ROW_HEIGHT + margin - view.clientHeight;
-    view.scrollTop = Math.min(Math.max(view.scrollTop, least), top - margin);
-    if (position === this.timeline.end) return;
-    const left = this.rows[index].lane * this.laneWidth;
-    const leftmost = left + GUTTER + this.laneWidth - view.clientWidth;
-    view.scrollLeft = Math.min(Math.max(view.scrollLeft, leftmost), left);
-  }
-
-  fit() {
-    const view = byId("lanes");
-    const count = this.callsShown.length;
-    byId("canvas").style.height = `${this.rows.length * ROW_HEIGHT}px`;
-    this.laneWidth = Math.max(NARROWEST_LANE, Math.floor((view.clientWidth - GUTTER) / count));
-    byId("canvas").style.width = `${GUTTER + count * this.laneWidth}px`;
-    view.style.setProperty("--row", `${ROW_HEIGHT}px`);
-    view.style.setProperty("--gutter", `${GUTTER}px`);
-    view.style.setProperty("--lane", `${this.laneWidth}px`);
-  }
-
-  /** @param {number} selected */
-  draw(selected) {
-    this.fit();
-    const view = byId("lanes");
-    const first = Math.floor(view.scrollTop / ROW_HEIGHT);
-    const inView = this.rows.slice(first, first + Math.ceil(view.clientHeight / ROW_HEIGHT) + 1);
-    byId("rows").replaceChildren(
-      ...inView.map((row, at) => this.drawRow(row, first + at, selected)),
-    );
-    const positions = new Set([selected, ...inView.map((row) => row.position)]);
-    byId("arrows").replaceChildren(...[...positions].flatMap((at) => this.arrowsTo(at, selected)));
-  }
-
-  /**
-   * @param {Row} row
-   * @param {number} index
-   * @param {number} selected
-   */
-  drawRow(row, index, selected) {
-    const { timeline } = this;
-    const isCall = row.look === "call";
-    const cells = this.callsShown.map((_, lane) => {
-      const held = timeline.threadAt(lane, row.position - 1).locks;
-      return make("div", held.length > 0 ? "cell holding" : "cell");
-    });
-    const own = cells[row.lane];
-    own.className += ` ${row.look}`;
-    own.textContent = own.title = row.text;
-    own.style.textIndent = `${row.depth * INDENT}px`;
-
-    const atEnd = row.position === timeline.end;
-    const number = isCall ? "" : atEnd ? "end" : String(row.position);
-    const element = make("div", "row", make("div", "number", number), ...cells);
-    const cycleStart = timeline.trace.violation.cycle_start ?? Infinity;
-    element.classList.toggle("selected", row.position === selected && !isCall);
-    element.classList.toggle("cycle", row.position >= cycleStart && !atEnd);
-    element.style.top = `${index * ROW_HEIGHT}px`;
-    element.dataset.position = String(row.position);
-    return element;
+    const number = position === this.timeline.end ? "end" : String(position);
+    return this.addRow(position, lane, stack.length, caption, number);
   }
 
   /**
    * @param {number} position
-   * @param {number} selected
+   * @param {number} lane
+   * @param {number} depth
+   * @param {Caption} caption
+   * @param {string} number
    */
-  arrowsTo(position, selected) {
-    const step = this.timeline.stepAt(position);
-    if (!step) return [];
-    const current = position === selected ? " current" : "";
-    const fromOther = this.timeline.stepAt(step.reads_from)?.thread !== step.thread;
-    const look = this.timeline.isWakeup(step) ? "wakeup" : "read";
-    return [
-      ...this.arrow(fromOther ? step.reads_from : 0, position, look + current),
-      ...this.arrow(step.missed, position, "missed" + current),
-    ];
+  addRow(position, lane, depth, caption, number) {
+    const { timeline } = this;
+    const cells = this.callsShown.map((_, each) => {
+      const held = timeline.threadAt(each, position - 1).locks;
+      return make("div", held.length > 0 ? "cell holding" : "cell");
+    });
+    const own = cells[lane];
+    own.className += ` ${caption.look}`;
+    own.textContent = caption.text;
+    own.style.setProperty("--depth", String(depth));
+
+    const row = make("div", "row", make("div", "number", number), ...cells);
+    const cycleStart = timeline.trace.violation.cycle_start ?? Infinity;
+    row.classList.toggle("cycle", position >= cycleStart && position < timeline.end);
+    row.dataset.position = String(position);
+    row.dataset.lane = String(lane);
+    this.rows.append(row);
+    return own;
   }
 
   /**
-   * It runs along the line between two rows, then down the margin of the reader's lane, so that it
-   * crosses no text.
-   * @param {number | undefined} from
-   * @param {number} to
-   * @param {string} look
+   * @param {number} position
+   * @param {number} endLane whose row it is, at the end
    */
-  arrow(from, to, look) {
-    const start = this.rowOf.get(from ?? 0);
-    const end = this.rowOf.get(to);
-    if (start === undefined || end === undefined) return [];
-    const margin = (/** @type {number} */ row) => GUTTER + this.rows[row].lane * this.laneWidth + 8;
-    const tip = margin(end) + 5 + this.rows[end].depth * INDENT;
-    const path = document.createElementNS("http://www.w3.org/2000/svg", "path");
-    path.setAttribute("class", look);
-    path.setAttribute(
-      "d",
-      `M${margin(start) + this.rows[start].depth * INDENT},${(start + 0.5) * ROW_HEIGHT}` +
-        `V${(start + 1) * ROW_HEIGHT}H${margin(end) - 2}V${(end + 0.5) * ROW_HEIGHT}H${tip}` +
-        "m-4,-4l4,4l-4,4",
-    );
-    return [path];
+  select(position, endLane) {
+    const isEnd = position === this.timeline.end;
+    const cell = isEnd ? this.endCells[endLane] : (this.cellOf.get(position) ?? this.startCell);
+    byId("rows").querySelector(".selected")?.classList.remove("selected");
+    cell.parentElement?.classList.add("selected");
+    if (isEnd) this.endCells[this.endCells.length - 1].scrollIntoView({ block: "nearest" });
+    cell.scrollIntoView({ block: "nearest", inline: "nearest" });
+    this.arrows.drawCurrent(position);
   }
 }

@@ -1,49 +1,37 @@
-// The list of scenarios, and the choice between it and one trace, which is kept in the address.
+// Shows what the address names: the list of scenarios, or one trace.
 
 /** @type {PageData} */
 const page = JSON.parse(byId("data").textContent ?? "");
+const list = new ScenarioList(page.entries);
+/** @type {?Viewer} */
+let viewer = null;
 
-/**
- * @param {Entry} entry
- * @param {number} index
- */
-function entryRow(entry, index) {
-  const link = make("a", "", entry.title);
-  if (entry.story) link.href = `#trace-${index + 1}`;
-  const verdict = make("span", entry.asExpected ? "good" : "bad", entry.verdict);
-  const remark = make("div", "bad", entry.asExpected ? "" : "not as expected");
-  const [gist = "", ...rest] = entry.details;
-  const lines = rest.map((line) => make("div", "faint", line));
-  const details = make("details", "", make("summary", "", gist), ...lines);
-  details.open = !entry.asExpected;
-  return tableRow(entry.asExpected ? "" : "unexpected", [link], [verdict, remark], [details]);
+/** @param {URLSearchParams} address */
+function entryNamed(address) {
+  if (!page.isReport) return page.entries[0];
+  const number = Number(/^#trace-(\d+)$/.exec(location.hash)?.[1]);
+  return page.entries[number - 1] ?? page.entries.find((each) => each.title === address.get("scenario"));
 }
 
-function listEntries() {
-  const rows = page.entries.map(entryRow);
-  const unexpected = rows.filter((row) => row.className === "unexpected");
-  for (const row of [...unexpected, ...rows.filter((each) => each.className === "")]) {
-    byId("entries").append(row);
-  }
-  byId("tally").textContent = `${rows.length - unexpected.length} of ${rows.length} as expected`;
-  byId("tally").className = unexpected.length === 0 ? "good" : "bad";
-  byId("filter").oninput = () => {
-    const wanted = inputById("filter").value.toLowerCase();
-    for (const row of rows) row.hidden = !row.textContent?.toLowerCase().includes(wanted);
-  };
-}
-
-function showChosen() {
-  const number = page.isReport ? Number(/^#trace-(\d+)$/.exec(location.hash)?.[1]) : 1;
-  /** @type {Entry | undefined} */
-  const entry = page.entries[number - 1];
-  byId("report").hidden = Boolean(entry?.story);
-  byId("viewer").hidden = !entry?.story;
+function showAddress() {
+  const address = readAddress();
+  const entry = entryNamed(address);
+  const kind = address.get("kind");
+  const story = entry?.stories.find((each) => kind === null || each.trace.violation.kind === kind);
   byId("back").hidden = !page.isReport;
-  document.title = "lockcheck";
-  if (entry?.story) new Viewer(entry, entry.story);
+  if (!entry || !story) {
+    byId("viewer").hidden = true;
+    viewer = null;
+    list.show(address);
+    return;
+  }
+  list.hide();
+  byId("viewer").hidden = false;
+  if (viewer?.timeline.story !== story) viewer = new Viewer(entry, story);
+  viewer.show(address);
 }
 
-listEntries();
-showChosen();
-window.onhashchange = showChosen;
+history.scrollRestoration = "manual";
+window.onhashchange = showAddress;
+document.addEventListener("click", flushAddress, true);
+showAddress();

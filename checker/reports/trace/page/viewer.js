@@ -6,17 +6,20 @@ class Viewer {
    * @param {Story} story
    */
   constructor(entry, story) {
+    this.entry = entry;
     this.timeline = new Timeline(story);
-    this.inspector = new Inspector(this.timeline, (position) => this.goTo(position));
-    this.lanes = new Lanes(this.timeline, inputById("key-only").checked);
+    this.inspector = new Inspector(this.timeline, (position) => this.addressAt(position));
     this.position = this.timeline.end;
+    /** @type {?Lanes} */
+    this.lanes = null;
+    /** @type {?number} With key steps only: the one other step that has a row, or 0. */
+    this.alsoShown = null;
 
     const { scenario, violation } = story.trace;
     const params = Object.entries(scenario.params).map(([name, value]) => `${name}=${value}`);
     document.title = `${violation.kind}: ${entry.title}`;
     byId("kind").textContent = violation.kind;
     byId("title").textContent = entry.title;
-    byId("summary").textContent = story.summary;
     byId("scenario").replaceChildren(
       make("div", "", scenario.description ?? ""),
       make("code", "faint", [scenario.model, scenario.memory_model, ...params].join(" ")),
@@ -24,8 +27,28 @@ class Viewer {
     byId("rerun").textContent = story.rerun;
     inputById("slider").max = String(this.timeline.end);
     this.connect();
-    this.goTo(this.position);
+  }
+
+  /** @param {number} position */
+  addressAt(position) {
+    return addressOf({
+      ...fieldsOfTrace(this.entry, this.timeline.story),
+      step: position === this.timeline.end ? "" : String(position),
+      only: inputById("key-only").checked ? "key" : "",
+    });
+  }
+
+  /** @param {URLSearchParams} address */
+  show(address) {
+    inputById("key-only").checked = address.get("only") === "key";
+    const step = Number.parseInt(address.get("step") ?? "");
+    this.drawSummary();
+    this.goTo(Number.isNaN(step) ? this.timeline.end : step);
     byId("lanes").focus();
+  }
+
+  drawSummary() {
+    byId("summary").replaceChildren(...this.inspector.withLinks(this.timeline.story.summary));
   }
 
   connect() {
@@ -35,18 +58,23 @@ class Viewer {
     byId("last").onclick = () => this.goTo(this.timeline.end);
     byId("slider").oninput = () => this.goTo(inputById("slider").valueAsNumber);
     byId("key-only").onchange = () => {
-      this.lanes = new Lanes(this.timeline, inputById("key-only").checked);
+      this.drawSummary();
       this.goTo(this.position);
     };
-    byId("lanes").onscroll = window.onresize = () => this.lanes.draw(this.position);
+    window.onresize = () => {
+      this.lanes?.arrows.drawAll();
+      this.lanes?.arrows.drawCurrent(this.position);
+    };
     byId("rows").onclick = (event) => {
       const row = /** @type {Element} */ (event.target).closest(".row");
-      if (row instanceof HTMLElement) this.goTo(Number(row.dataset.position));
+      // A drag that selects text ends in a click too.
+      if (!(row instanceof HTMLElement) || getSelection()?.isCollapsed === false) return;
+      this.goTo(Number(row.dataset.position), Number(row.dataset.lane));
     };
     document.onkeydown = (event) => {
       const action = this.actionOf(event.key);
-      if (!action || byId("viewer").hidden || event.altKey || event.ctrlKey || event.metaKey)
-        return;
+      const isModified = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
+      if (!action || byId("viewer").hidden || isModified) return;
       event.preventDefault();
       action();
     };
@@ -56,7 +84,8 @@ class Viewer {
   actionOf(key) {
     const pressing = (/** @type {string} */ id) => () => byId(id).click();
     const step = this.timeline.stepAt(this.position);
-    const page = Math.floor(byId("lanes").clientHeight / ROW_HEIGHT / 2);
+    const lastStale = [...this.timeline.trace.steps].reverse().find((each) => each.missed);
+    const page = 10;
     return new Map([
       ["ArrowUp", pressing("previous")],
       ["k", pressing("previous")],
@@ -70,6 +99,7 @@ class Viewer {
       ["PageUp", () => this.goTo(this.position - page)],
       ["PageDown", () => this.goTo(this.position + page)],
       ["w", () => this.goTo(step?.reads_from ?? this.position)],
+      ["m", () => this.goTo(step?.missed ?? lastStale?.missed ?? this.position)],
     ]).get(key);
   }
 
@@ -85,15 +115,33 @@ class Viewer {
     this.goTo(position);
   }
 
-  /** @param {number} position */
-  goTo(position) {
-    const { end } = this.timeline;
+  // They are made again only if other rows are wanted.
+  currentLanes() {
+    const { keySteps } = this.timeline;
+    const isExtra = this.timeline.stepAt(this.position) && !keySteps.has(this.position);
+    const alsoShown = inputById("key-only").checked ? (isExtra ? this.position : 0) : null;
+    if (this.lanes && alsoShown === this.alsoShown) return this.lanes;
+    this.alsoShown = alsoShown;
+    const isShown = (/** @type {number} */ step) =>
+      alsoShown === null || step === alsoShown || keySteps.has(step);
+    return (this.lanes = new Lanes(this.timeline, isShown));
+  }
+
+  /**
+   * @param {number} position
+   * @param {?number} lane whose end is meant, if that is the position
+   */
+  goTo(position, lane = null) {
+    const { end, trace } = this.timeline;
     this.position = Math.min(Math.max(position, 0), end);
     inputById("slider").value = String(this.position);
     byId("position").textContent =
       this.position === end ? `end of ${end - 1} steps` : `step ${this.position} of ${end - 1}`;
-    this.lanes.scrollTo(this.position);
-    this.lanes.draw(this.position);
-    this.inspector.draw(this.position);
+    const stopped = trace.final.threads.findIndex(
+      (each) => each.file === trace.violation.file && each.line === trace.violation.line,
+    );
+    this.currentLanes().select(this.position, lane ?? Math.max(stopped, 0));
+    this.inspector.draw(this.position, lane);
+    replaceAddress(this.addressAt(this.position));
   }
 }

@@ -99,11 +99,17 @@ Names::Names(const World& world) : world_(world) {
   }
 }
 
-// Not if it only points to a part of what is known already.
+// Not if it only points to a part of what is known already. Nothing says where an array ends, so a
+// pointer to scalars, or one with a plural name, is taken to begin the next.
 bool Names::add_root(Address address, const Root& root) {
   const std::vector<Step> path = path_to(address);
-  const bool is_part = std::ranges::any_of(
-      path, [&](const Step& step) { return step.offset == 0 && same(step.type, root.type); });
+  const bool may_be_past_end =
+      !path.empty() && path.front().name.ends_with(']') && !path.front().name.ends_with("[0]");
+  const bool begins_array =
+      may_be_past_end && (members_of(root.type).empty() || root.pointer.ends_with('s'));
+  const bool is_part = !begins_array && std::ranges::any_of(path, [&](const Step& step) {
+    return step.offset == 0 && same(step.type, root.type);
+  });
   return !is_part && roots_.emplace(address, root).second;
 }
 
@@ -154,9 +160,15 @@ Names::Named Names::at(Address address, std::uint64_t size) const {
   const auto with_offset = [](const std::string& name, std::uint64_t offset) {
     return offset == 0 ? name : fmt::format("{}+{}", name, offset);
   };
-  if (const auto* given = world_.names.find(address))
-    return {with_offset(given->value, address - given->start)};
   const std::vector<Step> path = path_to(address);
+  if (const auto* given = world_.names.find(address)) {
+    const std::uint64_t offset = address - given->start;
+    const auto named = std::ranges::find(path.rbegin(), path.rend(), offset, &Step::offset);
+    if (offset == 0 || named == path.rend() || !path.back().name.starts_with(named->name) ||
+        path.back().offset != 0 || size_of(path.back().type) != size)
+      return {with_offset(given->value, offset)};
+    return {given->value + path.back().name.substr(named->name.size()), path.back().type};
+  }
   if (path.empty())
     return {with_offset(world_.shared[index_of(object_of(address))].name, offset_of(address))};
   const auto whole = std::ranges::find_if(
@@ -173,7 +185,8 @@ std::string Names::of_lock(Address address) const {
   constexpr std::uint64_t kLargestLock = 32;
   const bool is_the_lock = round.offset == 0 && size_of(round.type) <= kLargestLock &&
                            round.type->getName().contains_insensitive("lock");
-  return is_the_lock ? round.name : at(address, 1).name;
+  if (!is_the_lock) return at(address, 1).name;
+  return round.name.substr(round.name.starts_with('*') ? 1 : 0);
 }
 
 std::string Names::show(Type type, Value value) const {

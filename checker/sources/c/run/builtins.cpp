@@ -46,6 +46,7 @@ Builtins::Handler Builtins::find(const std::string& name) {
       {"lc_fail", &Builtins::fail},
       {"lc_exit", &Builtins::exit},
       {"lc_choose", &Builtins::choose},
+      {"lc_remark", &Builtins::remark},
       {"lc_reached", &Builtins::reached},
       {"lc_measure", &Builtins::measure},
       {"lc_idle", &Builtins::idle},
@@ -236,6 +237,11 @@ Builtins::Result Builtins::choose() {
   const std::string what = in_.text_at(argument(1));
   return environment().perform(
       {.op = {.kind = OpKind::choose, .operand = argument(0)}, .action = what.c_str()});
+}
+
+Builtins::Result Builtins::remark() {
+  if (in_.remarks) in_.remarks->push_back(formatted(0));
+  return 0;
 }
 
 // The set-up may pass through the same code as the processes, but a check has no such reason.

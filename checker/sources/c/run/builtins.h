@@ -44,6 +44,7 @@ class Builtins {
   Result fail();
   Result exit();
   Result choose();
+  Result remark();
   Result reached();
   Result measure();
   Result idle();

@@ -46,6 +46,9 @@ class Interpreter {
 
   std::string text_at(Address address);
 
+  // If set, what the process says with lc_remark is added to it.
+  std::optional<std::vector<std::string>> remarks;
+
  private:
   friend class Builtins;
   struct Failed {};

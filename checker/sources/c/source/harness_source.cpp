@@ -61,11 +61,15 @@ class HarnessSource::Run final : public ThreadRun {
   [[nodiscard]] Description describe() const override {
     if (!whole_) {
       whole_.emplace(*source_.world_, thread_ + 1, &source_);
+      whole_->remarks.emplace();
       whole_->begin(source_.world_->processes[thread_].run);
       source_.run(*whole_, std::nullopt);
     }
-    for (const Value result : std::exchange(results_, {})) source_.run(*whole_, result);
-    Description description{action_, {}};
+    for (const Value result : std::exchange(results_, {})) {
+      whole_->remarks.emplace();
+      source_.run(*whole_, result);
+    }
+    Description description{action_, {}, whole_->remarks.value_or(std::vector<std::string>())};
     if (op_.kind == OpKind::done) return description;
     const Process& process = whole_->process();
     for (std::size_t depth = 1; depth < process.calls.size(); ++depth) {

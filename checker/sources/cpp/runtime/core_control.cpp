@@ -55,6 +55,8 @@ void idle(Site site) { running(site).perform({.kind = OpKind::idle}, {"idle", si
 
 void progress() { running().pending_effect().progress = true; }
 
+void remark(Label text) { running(text.site).remark(text.text); }
+
 void reached(Label path) {
   ModelRun& run = running(path.site);
   run.pending_effect().paths |= std::uint64_t{1}

@@ -53,9 +53,11 @@ void expect_guard(ModelRun& run, Cell cell, bool writing, Site site) {
       })) {
     return;
   }
+  const std::string& name = run.instance().layout().locations[cell].name;
+  run.remark(text(writing ? "write " : "read ", name));
   run.fail({"data-race", site}, [&] {
-    return text(run.instance().layout().locations[cell].name, writing ? " is written" : " is read",
-                " without holding ", lock_name(*guard), writing ? " exclusively" : "");
+    return text(name, writing ? " is written" : " is read", " without holding ", lock_name(*guard),
+                writing ? " exclusively" : "");
   });
 }
 
@@ -68,6 +70,10 @@ Word finish_update(ModelRun& run, Word old, Callback<Word(Word)> change) {
 }  // namespace
 
 Cell declare_cell(CellSpec spec) { return setting_up().declare_cell(std::move(spec)); }
+
+void declare_stand_in(Cell cell, std::string name) {
+  setting_up().declare_stand_in(cell, std::move(name));
+}
 
 Word load(Cell cell, std::memory_order order, Site site) {
   ModelRun& run = running(site);

@@ -54,6 +54,9 @@ class Instance final : public Source, public Setup {
                          const std::vector<Renumbering>& renumberings) override;
 
   LocationId declare_cell(core::CellSpec spec);
+  void declare_stand_in(LocationId cell, std::string name) {
+    layout_.locations.at(cell).stands_for = std::move(name);
+  }
   LockId declare_lock(std::string name, core::LockKind kind);
   std::size_t declare_local(std::span<const std::byte> initial);
   void declare_identities(int threads);

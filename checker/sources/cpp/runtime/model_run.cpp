@@ -159,12 +159,14 @@ void ModelRun::advance(Value result) {
   if (op_.ended()) throw std::logic_error("a thread that has ended was asked to go on");
   result_ = result;
   effect_ = {};
+  std::vector<std::string> earlier = std::exchange(remarks_, {});
   {
     const AmbientScope scope({.instance = &instance_, .watched = instance_.watched(), .run = this});
     errno = errno_;
     buffers_->fiber.resume();
     errno_ = errno;
   }
+  if (effect_.blocked) remarks_ = std::move(earlier);
   if (error_) {
     throw ModelError(fmt::format("{}: {}", instance_.layout().threads[thread_].name, *error_));
   }
@@ -182,7 +184,7 @@ Position ModelRun::position() const {
 }
 
 Description ModelRun::describe() const {
-  Description description{op_.kind == OpKind::done ? "done" : action_.text, {}};
+  Description description{op_.kind == OpKind::done ? "done" : action_.text, {}, remarks_};
   const AmbientScope scope({.instance = &instance_});
   for (const OpenCall& open : buffers_->calls) {
     description.stack.push_back(

@@ -56,6 +56,7 @@ class ModelRun final : public ThreadRun {
   LockState& lock_state() { return locks_; }
   std::span<std::byte> locals() { return buffers_->locals; }
   bool set_resting(bool resting) { return std::exchange(resting_, resting); }
+  void remark(std::string text) { remarks_.push_back(std::move(text)); }
 
   // Stops at `op` until the engine gives a result that `accept` takes.
   Value perform(const Op& op, Label action);
@@ -96,6 +97,7 @@ class ModelRun final : public ThreadRun {
   int errno_ = 0;
   Effect effect_;
   Failure failure_;
+  std::vector<std::string> remarks_;
   std::optional<std::string> error_;
 
   const CallersGuard* guard_ = nullptr;  // the innermost

@@ -35,10 +35,11 @@ LC_IGNORE_BY_DEFAULT(errdetail_log)
 LC_IGNORE_BY_DEFAULT(errhint)
 LC_IGNORE_BY_DEFAULT(FlushErrorState)
 
-static void fail_with_error(void) {
-  const char* level = error_level == ERROR ? "ERROR" : error_level == FATAL ? "FATAL" : "PANIC";
-  lc_fail("error", "%s: %s", level, error_text);
+static const char* level_name(void) {
+  return error_level == ERROR ? "ERROR" : error_level == FATAL ? "FATAL" : "PANIC";
 }
+
+static void fail_with_error(void) { lc_fail("error", "%s: %s", level_name(), error_text); }
 
 void LC_DEFAULT(pg_re_throw)(void) {
   if (error_level != ERROR || PG_exception_stack == NULL) fail_with_error();
@@ -47,6 +48,7 @@ void LC_DEFAULT(pg_re_throw)(void) {
 
 void LC_DEFAULT(errfinish)(void) {
   InterruptHoldoffCount = QueryCancelHoldoffCount = 0;
+  lc_remark("%s: %s", level_name(), error_text);
   LC_DEFAULT(pg_re_throw)();
 }
 

@@ -136,6 +136,8 @@ void LC_AROUND(LWLockRelease)(LWLock* lock) {
   LC_INNER(LWLockRelease)(lock);
 }
 
+#define NAME_LWLOCK(lock) lc_name(lock, sizeof(LWLock), #lock)
+
 /* Before any lock is used. */
 static inline void set_up_locks(void) {
   static const char* const built_in[] = {
@@ -150,6 +152,13 @@ static inline void set_up_locks(void) {
   MainLWLockArray = lc_shared(NUM_FIXED_LWLOCKS * sizeof(LWLockPadded), "MainLWLockArray");
   for (int each = 0; lwlocks_are_real && each < NUM_FIXED_LWLOCKS; each++)
     LWLockInitialize(&MainLWLockArray[each].lock, 0);
+  NAME_LWLOCK(ProcArrayLock);
+  NAME_LWLOCK(SInvalReadLock);
+  NAME_LWLOCK(SInvalWriteLock);
+  NAME_LWLOCK(SyncRepLock);
+  NAME_LWLOCK(WALBufMappingLock);
+  NAME_LWLOCK(WALWriteLock);
+  NAME_LWLOCK(XidGenLock);
 }
 
 #endif
