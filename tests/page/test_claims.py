@@ -189,6 +189,5 @@ class EveryClaim(InBrowser):
             if name.endswith(".json"):
                 with self.subTest(name):
                     self.check(f"traces/{name}", census)
-        print(dict(census))
         for claim in ("traces", "turning point", "barrier", "buffered", "missed", "early", "wait"):
             self.assertGreaterEqual(census[claim], 150 if claim == "traces" else 3, claim)

@@ -1,5 +1,7 @@
 """The folded text of real traces."""
 
+from pathlib import Path
+
 from browsers import FAST_PATH
 from end_to_end import ROOT, EndToEnd
 
@@ -32,15 +34,16 @@ class Text(EndToEnd):
         parts = ("LWLockUpdateVar", "store", "load", "LWLockQueueSelf", r"\+HAS_WAITERS", "STALE")
         self.assert_page_tells(self.scenario(**FAST_PATH), *parts)
 
-    def text_of(self, scenario: str) -> str:
+    def text_of(self, scenario: str | Path, *flags: str) -> str:
         self.lockcheck(ROOT / "scenarios" / scenario, "--trace-dir", "traces")
-        return " ".join(self.lockcheck("show", "traces/" + self.files("traces")[0]).stdout.split())
+        return " ".join(self.lockcheck("show", "traces/" + self.files("traces")[0], *flags).stdout.split())
 
     def test_an_error_is_never_folded(self) -> None:
         self.assertIn(" ERROR ", self.text_of("eviction/error-between-locks.json").split("step ", 1)[1])
 
     def test_an_abstract_lock_shows_no_insides(self) -> None:
-        text = self.text_of("wal/insertion-without-announcing.json")
+        params = {"locks": 2, "announce": False, "insertion_locks": "abstract"}
+        text = self.text_of(self.folder / self.scenario(model="wal/insertion", params=params, expect="deadlock"), "--every-step")
         self.assertRegex(text, r"LWLockWaitForVar.*finds WALInsert\[\d\] held")
         self.assertNotIn("watched", text)
 

@@ -17,6 +17,7 @@ namespace dwarf = llvm::dwarf;
 using Type = const llvm::DIType*;
 
 constexpr int kMostPointersFollowed = 3;
+constexpr std::uint64_t kMostElementsFollowed = 256;
 
 // Without its typedefs and qualifiers. Null for void.
 Type bare(Type type) {
@@ -91,10 +92,19 @@ Names::Names(const World& world) : world_(world) {
     consider_all(consider_all, symbol.name, type_of_variable(symbol), start_of(each));
   }
   for (int depth = 0; depth < kMostPointersFollowed; ++depth) {
+    std::vector<Address> structs;
     for (const auto& [key, type] : std::exchange(candidates, {})) {
       const auto& [address, length, name] = key;
-      if (add_root(address, {name, type}) && !members_of(type).empty())
-        consider_all(consider_all, "*" + name, type, address);
+      if (add_root(address, {name, type}) && !members_of(type).empty()) structs.push_back(address);
+    }
+    for (const Address start : structs) {
+      const Type type = roots_.at(start).type;
+      const Address end =
+          std::min(end_of_root(start), start + kMostElementsFollowed * size_of(type));
+      for (Address at = start; at == start || at + size_of(type) <= end; at += size_of(type)) {
+        const Step element = path_to(at).front();
+        if (element.offset == 0) consider_all(consider_all, element.name, type, at);
+      }
     }
   }
 }
@@ -113,14 +123,18 @@ bool Names::add_root(Address address, const Root& root) {
   return !is_part && roots_.emplace(address, root).second;
 }
 
+Address Names::end_of_root(Address start) const {
+  const auto next = roots_.upper_bound(start);
+  return next != roots_.end() && object_of(next->first) == object_of(start)
+             ? next->first
+             : start_of(object_of(start)) + world_.shared[index_of(object_of(start))].size;
+}
+
 std::vector<Names::Step> Names::path_to(Address address) const {
   const auto next = roots_.upper_bound(address);
   if (next == roots_.begin() || object_of(std::prev(next)->first) != object_of(address)) return {};
   const auto& [start, root] = *std::prev(next);
-  const Address end =
-      next != roots_.end() && object_of(next->first) == object_of(address)
-          ? next->first
-          : start_of(object_of(address)) + world_.shared[index_of(object_of(address))].size;
+  const Address end = end_of_root(start);
   const std::uint64_t size = size_of(root.type);
   const auto members = members_of(root.type);
   const bool is_open_ended = !members.empty() && size_of(bare(members.back())) == 0;

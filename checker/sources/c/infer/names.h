@@ -46,6 +46,7 @@ class Names {
   };
 
   bool add_root(Address address, const Root& root);
+  [[nodiscard]] Address end_of_root(Address start) const;
   [[nodiscard]] std::vector<Step> path_to(Address address) const;
 
   const World& world_;
