@@ -160,7 +160,9 @@ Command run_command(Cluster* cluster) {
   command.add(run->overrides.options());
   command.add({text_option("--expect", "KIND", "Expect this: verified, or a violation kind",
                            run->overrides.expect),
-               all_kinds_option(run->settings)});
+               all_kinds_option(run->settings),
+               {"--no-cause", "", "Try no other runs to explain a trace",
+                [run](const std::string&) { run->settings.finds_cause = false; }}});
   command.add(run->long_search.options(run->settings));
   const auto can_show_growth = [run] {
     const Engine engine = run->settings.engine;

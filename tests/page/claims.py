@@ -232,9 +232,9 @@ class Claims:
         self.message_is(message)
         rest = summary.split(message, 1)[1].removeprefix(".")
         sentences: dict[str, Callable[[Found], object]] = {
-            r"It goes wrong at step (\d+)(?: in (.*?))?, where (.*?)\. It could still have passed (.*?)": self.turning_point,
+            r"The failure is decided at step (\d+)(?: in (.*?))?, where (.*?)\. It could still have passed (.*?)": self.turning_point,
             r"(?:A barrier is|Barriers are) missing (.*?): [^:]*? would rule this run out": self.barriers,
-            r"At step (\d+), (.*?), but (.*?) then (.*?) \(step (\d+)\)(?:, and step (\d+) overwrites that)?": self.overtaken,
+            r"At step (\d+), ((?:(?!\. At step ).)*?), but (.*?) then (.*?) \(step (\d+)\)(?:, and step (\d+) overwrites that)?": self.overtaken,
             r"At step (\d+), (.*?)": lambda found: self.deed_is(int(found[1]), found[2]),
             r"There (.*?) holds (.*?), and (.*?) holds (.*?)": self.locks_of_race,
             r"With these choices, no other schedule that was tried passes either": lambda _: self.expect(not self.truth["passing"]),

@@ -1,4 +1,4 @@
-"""Every claim of the text and of the page's panels, on the shipped traces and on random programs."""
+"""Every claim of the text and of the page's panels, on the stored traces and on random programs."""
 
 import json
 import os
@@ -125,7 +125,7 @@ class TraceClaims(Claims):
         if number >= (start := self.truth.get("cycle_start", number + 1)):
             true.append(f"In the cycle: steps {start} to {len(self.steps)} repeat for ever")
         if number == self.cause:
-            true.append("Goes wrong: until here the run could still have passed")
+            true.append("Decides: until here the run could still have passed")
         elif self.cause and step.get("object") == self.steps[self.cause].get("object"):
             true.append(f"It could have passed with this before step {self.cause}")
         true += [f"A barrier is missing between steps {a} and {b}" for cure in self.truth["cures"] for a, b in cure if number in (a, b)]
@@ -180,9 +180,8 @@ class EveryClaim(InBrowser):
         census["traces"] += 1
 
     def test_follows_from_the_execution(self) -> None:
-        scenarios = sorted((ROOT / "scenarios").rglob("*.json"))
-        failing = [each for each in scenarios if json.loads(each.read_text()).get("expect", "verified") != "verified"]
-        self.lockcheck(*failing, "--trace-dir", "traces")
+        for stored in (ROOT / "traces").rglob("*.json"):
+            self.write(f"traces/{stored.parent.name}-{stored.name}", stored.read_bytes())
         subprocess.run([TRUTH, self.folder / "traces", PROGRAMS], check=True)
         census: Counter[str] = Counter()
         for name in self.files("traces"):

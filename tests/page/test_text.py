@@ -51,6 +51,11 @@ class Text(EndToEnd):
         text = self.text_of("bugs/06-unlock-barrier-before.json")
         self.assertRegex(text, r"backend 0 writes buffer 0\.tag.*A barrier is missing in backend 0 between")
 
+    def test_the_cause_can_be_left_out(self) -> None:
+        scenario = self.scenario(**FAST_PATH)
+        self.assertIn("step", self.result(scenario)["trace"]["cause"])
+        self.assertEqual(self.result(scenario, "--no-cause")["trace"]["cause"], {})
+
     def test_the_trace_of_a_weakened_barrier_replays(self) -> None:
         self.lockcheck("barriers", ROOT / "scenarios/bugs/01-latch-barriers-after.json", "--trace-dir", "traces")
         replayed = self.lockcheck("replay", "traces").stdout

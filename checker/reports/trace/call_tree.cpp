@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "reports/trace/interplay.h"
 #include "reports/trace/spins.h"
@@ -41,7 +42,6 @@ class Builder {
     for (StepNumber number = 1; number <= trace_.steps.size(); ++number) {
       if (spin && number == spin->end()) spin.reset();
       if (!spin && !every_step_) spin = spin_at(trace_, number);
-      if (number == trace_.violation.cycle_start) remark(number, "(from here on, for ever:)");
       if (spin && number == spin->first + spin->length) remark_on(*spin);
       add_step(number, spin && number >= spin->first + spin->length);
     }
@@ -120,6 +120,17 @@ class Builder {
            names(step.stack.back(), object.name);
   }
 
+  // How many of a step's calls are still open at the end of the trace.
+  [[nodiscard]] std::size_t calls_never_left(StepNumber number) const {
+    const TraceStep& step = trace_.step(number);
+    const auto kept = [](const TraceOperation& each) { return each.stack.size() - each.entered; };
+    std::size_t count = std::min(step.stack.size(), kept(trace_.ends[step.thread]));
+    for (const TraceStep& later : std::span(trace_.steps).subspan(number)) {
+      if (later.thread == step.thread) count = std::min(count, kept(later));
+    }
+    return count;
+  }
+
   // A remark comes before the calls that began after the thread's last step.
   void enter_calls(const TraceOperation& operation, StepNumber number, bool repeated) {
     std::vector<std::size_t>& open = open_[operation.thread];
@@ -128,7 +139,12 @@ class Builder {
     for (std::size_t at = 0; !repeated && at + (fails ? 1 : 0) < operation.remarks.size(); ++at)
       add({number, false, operation.thread, 0, operation.remarks[at]}, Kind::remark,
           Weight::essential);
-    while (open.size() < operation.stack.size()) {
+    const bool starts_cycle = number == trace_.violation.cycle_start;
+    const std::size_t never_left =
+        starts_cycle ? std::max(calls_never_left(number), open.size()) : 0;
+    for (;;) {
+      if (starts_cycle && open.size() == never_left) remark(number, "(from here on, for ever:)");
+      if (open.size() == operation.stack.size()) return;
       const std::string mark = patch_mark_of_call(trace_, operation, open.size());
       const Weight weight = mark.empty() ? weight_of_call(open.size()) : Weight::essential;
       const bool is_step = number <= trace_.steps.size();

@@ -104,10 +104,20 @@ class Scales {
     }
   }
 
+  // A thread that waits on what it wrote itself may have erased another's word to it.
+  void weigh_overwritten(const TraceStep& read) {
+    const std::vector<StepNumber>& writes = trace_.objects[read.object.value_or(0)].writes;
+    const auto own = std::ranges::find(writes, read.reads_from);
+    if (own == writes.end() || own == writes.begin() || trace_.step(*own).thread != read.thread)
+      return;
+    if (trace_.step(*(own - 1)).thread != read.thread) raise({*(own - 1), *own}, Weight::essential);
+  }
+
   // Its last read, the ghosts that its check has just read, and each value that the message gives.
   void weigh_last_reads(const ThreadEnd& end) {
     std::set<std::string> reported;
     bool has_read_data = false;
+    int tests = 0;
     for (StepNumber number = last_steps_[end.thread]; number > 0; --number) {
       const TraceStep& step = trace_.step(number);
       if (step.thread != end.thread || !step.read) continue;
@@ -116,6 +126,8 @@ class Scales {
                                mentions(trace_.violation.message, *step.read) &&
                                reported.insert(*step.read).second;
       if (is_reported || !has_read_data) raise_read(number, Weight::essential);
+      if (end.status == ThreadStatus::blocked && step.op == OpKind::load && tests++ < kTestsKept)
+        weigh_overwritten(step);
       has_read_data |= is_on_data(step) || end.status != ThreadStatus::failed;
     }
   }
@@ -147,12 +159,9 @@ class Scales {
     }
     const StepNumber last = last_steps_[end.thread];
     if (!end.remarks.empty()) raise({last}, Weight::essential);
-    // In a lost wakeup, one that woke others then saw nobody else to wake.
-    const auto signals = [&](const TraceStep& step) {
-      return step.thread == end.thread && is_on(step, ObjectKind::semaphore);
-    };
+    // In a lost wakeup, one that has ended saw no reason to wake anybody.
     if (end.status == ThreadStatus::failed || end.status == ThreadStatus::blocked ||
-        (trace_.violation.kind == kLostWakeup && std::ranges::any_of(trace_.steps, signals))) {
+        trace_.violation.kind == kLostWakeup) {
       weigh_last_reads(end);
       weigh_tests_up_to(last);
     }

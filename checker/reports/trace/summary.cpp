@@ -71,7 +71,7 @@ std::string turning_story(const Trace& trace, const TurningPoint& point) {
   }
   if (point.rival) instead = "if " + other_order(trace, step, *point.rival);
   return fmt::format(
-      "It goes wrong at step {}{}, where {}. It could still have passed {}.", point.step,
+      "The failure is decided at step {}{}, where {}. It could still have passed {}.", point.step,
       in_function(step.stack.empty() ? "" : function_of(step.stack.back())), deed, instead);
 }
 

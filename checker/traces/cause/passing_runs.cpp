@@ -15,6 +15,7 @@ constexpr std::uint64_t kMostWork = 3'000'000;
 constexpr std::uint64_t kWorkOfNewStep = 60;
 constexpr std::uint64_t kWorkOfCheck = 1000;
 constexpr std::uint64_t kWorkOfProcessorAxioms = 40'000;
+constexpr std::uint64_t kWorkOfFault = kMostWork / 4;
 
 constexpr EventId kMostFurtherEvents = 3000;
 constexpr unsigned kBurstDoublings = 7;
@@ -237,7 +238,9 @@ std::optional<Execution> PassingRuns::finish(Walk walk, ThreadId first,
   try {
     if (is_spent() || !walk.passes(first, burst)) return std::nullopt;
   } catch (const ModelError&) {
-    return std::nullopt;  // it may have raced first
+    // It may have raced first. To find that a loop never ends takes long.
+    work_ += kWorkOfFault;
+    return std::nullopt;
   }
   Execution execution = std::move(walk).execution();
   return has_race(execution) ? std::nullopt : std::optional(std::move(execution));

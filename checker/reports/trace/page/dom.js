@@ -32,3 +32,17 @@ function make(tag, className, ...children) {
 function tableRow(className, ...cells) {
   return make("tr", className, ...cells.map((cell) => make("td", "", ...cell)));
 }
+
+/**
+ * A long name or value breaks at its joints, and never after the minus of "->" or "-FLAG".
+ * @param {string} text
+ */
+function jointed(text) {
+  const pieces = text.split(/(-\S|\|)|(?=\.[a-z])/i).filter(Boolean);
+  const nodes = pieces.flatMap((piece) => {
+    if (piece.startsWith(".")) return [make("wbr", ""), piece];
+    if (piece === "|" || piece === "->") return [make("span", "whole", piece), make("wbr", "")];
+    return [/^-\S$/.test(piece) ? make("span", "whole", piece) : piece];
+  });
+  return make("span", "", ...nodes);
+}

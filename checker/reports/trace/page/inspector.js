@@ -51,7 +51,7 @@ class Inspector {
       "faint",
       step.object !== null && step.order ? ` (${step.order})` : "",
     );
-    const parts = [make("p", "", this.timeline.story.stepWords[step.step - 1], order)];
+    const parts = [make("p", "", jointed(this.timeline.story.stepWords[step.step - 1]), order)];
     const write = this.timeline.stepAt(step.reads_from);
     const missed = this.timeline.stepAt(step.missed);
     if (write) {
@@ -87,7 +87,7 @@ class Inspector {
     if (step >= (violation.cycle_start ?? Infinity)) {
       roles.push(`In the cycle: steps ${violation.cycle_start} to ${steps.length} repeat for ever`);
     }
-    if (step === cause.step) roles.push("Goes wrong: until here the run could still have passed");
+    if (step === cause.step) roles.push("Decides: until here the run could still have passed");
     if (step === cause.rival?.step)
       roles.push(`It could have passed with this before step ${cause.step}`);
     for (const { after, before } of cause.barriers?.flat() ?? []) {
@@ -144,7 +144,7 @@ class Inspector {
     const holds = now.locks.map((hold) =>
       make("div", "holds", `holds ${hold.lock} (${hold.mode})`),
     );
-    return tableRow("", [trace.final.threads[lane].thread], [doing, ...holds]);
+    return tableRow("", [trace.final.threads[lane].thread], [jointed(doing), ...holds]);
   }
 
   /**
@@ -158,10 +158,11 @@ class Inspector {
       const before = timeline.valueAt(object, position - 1);
       const value = timeline.valueAt(object, position);
       const shown = object.stands_for ? `state of ${object.stands_for}` : object.name;
-      const name = [shown, make("span", "faint", object.kind === "ghost" ? " (ghost)" : "")];
-      if (before !== value) return tableRow("changed", name, [make("del", "", before), " ", value]);
+      const name = [jointed(shown), make("span", "faint", object.kind === "ghost" ? " (ghost)" : "")];
+      if (before !== value)
+        return tableRow("changed", name, [make("del", "", jointed(before)), " ", jointed(value)]);
       const look = timeline.touchedObjects.has(object.name) ? "" : "faint";
-      return tableRow(object.name === touched ? "touched" : look, name, [value]);
+      return tableRow(object.name === touched ? "touched" : look, name, [jointed(value)]);
     });
     return rows.sort((a, b) => Number(a.className === "faint") - Number(b.className === "faint"));
   }

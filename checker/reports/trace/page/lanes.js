@@ -1,6 +1,6 @@
 // The swimlanes. Every row is in the page as text, so that the browser can search and select it.
 
-/** @typedef {{text: string, look: string}} Caption */
+/** @typedef {{text: string, look: string, source?: string}} Caption */
 
 class Lanes {
   /**
@@ -40,13 +40,13 @@ class Lanes {
   caption(step) {
     const { story, trace, keySteps } = this.timeline;
     const marks = [
-      trace.violation.steps?.includes(step.step) ? "RACE " : "",
-      step.passed ? "EARLY " : "",
-      step.missed ? "STALE " : "",
-      step.step === trace.cause.step ? "GOES WRONG " : "",
-    ].join("");
-    const text = marks + story.stepWords[step.step - 1];
-    if (marks !== "") return { text, look: "key bad" };
+      step.step === trace.cause.step && "DECIDES",
+      trace.violation.steps?.includes(step.step) && "RACE",
+      step.passed && "EARLY",
+      step.missed && "STALE",
+    ].filter(Boolean);
+    const text = story.stepWords[step.step - 1];
+    if (marks.length > 0) return { text: `${marks.join(", ")}: ${text}`, look: "key bad" };
     if (keySteps.has(step.step)) return { text, look: "key" };
     return { text, look: step.object === null ? "minor" : "" };
   }
@@ -60,7 +60,7 @@ class Lanes {
     const waits = end.status === "blocked" || end.status === "resting";
     const look = end.status === "failed" || end.status === "blocked" ? "end bad" : "end minor";
     if (!waits || end.line === 0) return { text, look };
-    return { text: `${text}\n${end.file}:${end.line} ${this.timeline.sourceText(end) ?? ""}`, look };
+    return { text, look, source: `${end.file}:${end.line} ${this.timeline.sourceText(end) ?? ""}` };
   }
 
   /** @param {Operation} operation */
@@ -104,7 +104,8 @@ class Lanes {
     });
     const own = cells[lane];
     own.className += ` ${caption.look}`;
-    own.textContent = caption.text;
+    own.append(jointed(caption.text));
+    if (caption.source) own.append(make("div", "source", jointed(caption.source)));
     own.style.setProperty("--depth", String(depth));
 
     const row = make("div", "row", make("div", "number", number), ...cells);
