@@ -88,14 +88,14 @@ class Claims:
         step, said = self.steps[number], squeezed(words)
         action, read, written = squeezed(step["action"]), squeezed(step.get("read", "")), squeezed(step.get("written", ""))
         if "object" not in step:
-            assert re.fullmatch(rf"{re.escape(action)}(\(\w+\))?|\(choice\){re.escape(action)}:{step['result']}", said), words
+            assert re.fullmatch(rf"{re.escape(action)}(\({step['order']}\))?|\(choice\){re.escape(action)}:{step['result']}", said), words
             return
         name = squeezed(self.name_of(step["object"]))
         if self.truth["objects"][step["object"]]["stands_for"]:
             assert said == (f"leaves{name}{written}" if "written" in step else f"finds{name}{read}"), words
             return
         assert said.startswith(action + name), words
-        rest = said[len(action + name) :].removesuffix(f"(was{read})")
+        rest = said[len(action + name) :].removesuffix(f"(was{read})").removesuffix(f"({step['order']})")
         is_unchanged = "read" in step and step.get("written", step["read"]) == step["read"]
         true = {"": True, ":fails": is_unchanged, f":{read}": is_unchanged, f"={written}": "written" in step, f":{read}->{written}": True}
         if true.get(rest) or ("written" not in step and rest.startswith(f"fails:itis{read},not")):
@@ -236,7 +236,7 @@ class Claims:
             r"(?:A barrier is|Barriers are) missing (.*?): [^:]*? would rule this run out": self.barriers,
             r"At step (\d+), ((?:(?!\. At step ).)*?), but (.*?) then (.*?) \(step (\d+)\)(?:, and step (\d+) overwrites that)?": self.overtaken,
             r"At step (\d+), (.*?)": lambda found: self.deed_is(int(found[1]), found[2]),
-            r"There (.*?) holds (.*?), and (.*?) holds (.*?)": self.locks_of_race,
+            r"As they race, (.*?) holds (.*?), and (.*?) holds (.*?)": self.locks_of_race,
             r"With these choices, no other schedule that was tried passes either": lambda _: self.expect(not self.truth["passing"]),
             r"No barrier would rule out a race here": lambda _: self.expect(self.truth["races_with_all_barriers"]),
             r"This trace can happen (.*?)": lambda found: self.expect(

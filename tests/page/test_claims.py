@@ -112,7 +112,7 @@ class TraceClaims(Claims):
 
     def step_panel_is(self, number: int, lines: list[str]) -> None:
         step = self.steps[number]
-        self.step_is(number, re.sub(r" \((plain|relaxed|acquire|release|acq_rel|seq_cst)\)$", "", lines[0]))
+        self.step_is(number, lines[0].removesuffix(f" ({step['order']})") if "object" in step else lines[0])
         true = [f"in {call}" for call in step["stack"]]
         if step.get("reads_from"):
             true += [f"{how} step {step['reads_from']}, by {self.steps[step['reads_from']]['thread']}" for how in ("Reads from", "Woken by")]

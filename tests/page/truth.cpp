@@ -16,6 +16,7 @@
 #include "traces/cause/cause.h"
 #include "traces/json.h"
 #include "traces/replay.h"
+#include "traces/words.h"
 #include "validator/axioms.h"
 #include "validator/stuck.h"
 #include "validator/validator.h"
@@ -147,6 +148,7 @@ Json truth_of(Source& source, const Trace& trace) {
     rerun.perform(event);
     const validator::Action& action = rerun.execution().actions.back();
     step["thread"] = layout.threads[action.thread].name;
+    step["order"] = trace::name_in(trace::kOrderNames, action.order);
     step["result"] = action.result;
     step["drains"] = validator::drains_buffer(action);
     step["is_store"] = action.kind == OpKind::store;

@@ -203,6 +203,17 @@ TEST_CASE("the turning point is where a test is overtaken, however long before t
   CHECK(read_trace(write_trace(trace)).cause == trace.cause);
 }
 
+TEST_CASE("two accesses that race do not pass in the other order") {
+  const InlineModel model([](Setup& setup) {
+    const var<int> x("x");
+    setup.thread("reader", [=] { x.read(); });
+    setup.thread("writer", [=] { x.write(1); });
+  });
+  Trace trace = trace_of(model, on(model).run(0).run(1).as(kDataRace));
+  CHECK(!find_cause(model.source(), trace));
+  CHECK(trace.cause.no_run_passes);
+}
+
 TEST_CASE("a deadlock says who waits for whom, and a livelock what repeats") {
   const InlineModel locks = crossed_locks();
   CHECK(trace_of(locks, on(locks).run(0).run(1).as(kDeadlock)).violation.message ==

@@ -91,10 +91,23 @@ class Builder {
     return depth == 2 ? Weight::middle_call : Weight::inner_call;
   }
 
+  // PostgreSQL promises a full barrier with each update, so the reader must see what this one has.
+  [[nodiscard]] bool lacks_barrier(StepNumber number) const {
+    const TraceStep& step = trace_.step(number);
+    if (!trace_.cause.barriers || !step.read || step.op == OpKind::load) return false;
+    const auto is_round_it = [&](const MissingBarrier& gap) {
+      return gap.after <= number && number <= gap.before &&
+             trace_.step(gap.after).thread == step.thread;
+    };
+    return std::ranges::any_of(*trace_.cause.barriers, [&](const auto& cure) {
+      return std::ranges::any_of(cure, is_round_it);
+    });
+  }
+
   [[nodiscard]] std::string step_text(StepNumber number) const {
     const TraceStep& step = trace_.step(number);
     std::string text = describe_briefly(trace_, step);
-    if (every_step_ && step.object && step.order &&
+    if ((every_step_ || lacks_barrier(number)) && step.object && step.order &&
         trace_.objects[*step.object].kind == ObjectKind::atomic) {
       text += fmt::format(" ({})", name_in(kOrderNames, *step.order));
     }

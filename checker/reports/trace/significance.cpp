@@ -183,6 +183,7 @@ class Scales {
     }
     const std::optional<TurningPoint>& point = trace_.cause.turning_point;
     if (!point) return;
+    raise({point->step}, Weight::essential);
     for (const StepNumber read : point->changed_reads) raise_read(read, Weight::essential);
     if (!point->rival) return;
     const StepNumber rival = point->rival->step.value_or(last_steps_[point->rival->thread]);
@@ -212,7 +213,8 @@ std::optional<StepNumber> last_write_read(const Trace& trace) {
 
 std::vector<StepNumber> deciding_steps(const Trace& trace) {
   std::vector<StepNumber> steps = trace.violation.steps;
-  if (const auto& point = trace.cause.turning_point) steps.push_back(point->step);
+  if (const auto& point = trace.cause.turning_point; point && steps.empty())
+    steps.push_back(point->step);
   if (!trace.cause.barriers) return steps;
   for (const std::vector<MissingBarrier>& cure : *trace.cause.barriers) {
     for (const auto [after, before] : cure) steps.insert(steps.end(), {after, before});

@@ -31,7 +31,8 @@ std::vector<Weight> weigh_steps(const Trace& trace);
 // If a thread fails, the write that its last read of data reads.
 std::optional<StepNumber> last_write_read(const Trace& trace);
 
-// The steps at which the cause lies: the turning point, a race, and each end of a missing barrier.
+// The steps at which the cause lies: a race or else the turning point, and each end of a missing
+// barrier.
 std::vector<StepNumber> deciding_steps(const Trace& trace);
 
 }  // namespace lockcheck::trace

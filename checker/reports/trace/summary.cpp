@@ -122,7 +122,7 @@ std::optional<std::string> locks_story(const Trace& trace) {
     return names.empty() ? "no lock that the checker knows of" : listed(names);
   };
   if (first.locks.empty() && second.locks.empty()) return std::nullopt;
-  return fmt::format("There {} holds {}, and {} holds {}.", trace.threads[first.thread],
+  return fmt::format("As they race, {} holds {}, and {} holds {}.", trace.threads[first.thread],
                      holds(first), trace.threads[second.thread], holds(second));
 }
 
@@ -167,11 +167,11 @@ std::string summary(const Trace& trace) {
   };
   const bool is_race = !violation.steps.empty();
   const bool lacks_barrier = barriers && !barriers->empty();
+  if (is_race && !lacks_barrier) add(locks_story(trace));
   if (point) add(turning_story(trace, *point));
   if (no_run_passes) add("With these choices, no other schedule that was tried passes either.");
   if (!is_race || !lacks_barrier) add(weak_memory_story(trace));
   if (barriers) add(barriers_story(trace, *barriers));
-  if (is_race && !lacks_barrier) add(locks_story(trace));
   if (!is_race && !lacks_barrier && !no_run_passes && violation.kind != kDeadlock)
     add(overtaken_story(trace));
   if (violation.happens_on)

@@ -226,9 +226,14 @@ PassingRuns::PassingRuns(Source& source, const Execution& failing, MemoryModel m
 bool PassingRuns::is_spent() const { return work_ > kMostWork; }
 
 bool PassingRuns::has_race(const Execution& execution) {
-  if (!is_arm_or_power(model_)) return first_race(execution, model_).has_value();
-  if (first_race(execution, MemoryModel::sc)) return true;
-  if (!first_race(execution, MemoryModel::rc11)) return false;
+  // Under sc a plain read is ordered after the write that it reads, but only by luck.
+  Execution unread = execution;
+  for (validator::Action& action : unread.actions) {
+    if (action.order == Order::plain) action.reads_from = kInitialWrite;
+  }
+  if (first_race(unread, MemoryModel::sc)) return true;
+  if (model_ < MemoryModel::rc11 || !first_race(execution, MemoryModel::rc11)) return false;
+  if (model_ == MemoryModel::rc11) return true;
   work_ += kWorkOfProcessorAxioms;
   return first_race(execution, model_).has_value();
 }
