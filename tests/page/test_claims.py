@@ -105,7 +105,8 @@ class TraceClaims(Claims):
             end = self.ends[thread]
             words, _, locks = words[len(squeezed(thread)) :].partition(",holding")
             held = [squeezed(lock) + ("(shared)" if mode == "shared" else "") for lock, mode in end["locks"]]
-            assert re.fullmatch(f"({'|'.join([*map(re.escape, held), ',', 'and'])})*", locks), sentence
+            pieces = [re.escape(each) for each in held] + [",", "and"]
+            assert re.fullmatch(f"({'|'.join(pieces)})*", locks), sentence
             for call in end["stack"]:
                 words = words.removesuffix(",in" + squeezed(call)).removesuffix(",in" + function_of(call))
             self.standing_is(thread, len(self.steps), words)

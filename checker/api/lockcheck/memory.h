@@ -123,7 +123,7 @@ class atomic : public detail::Shared<T> {
       : detail::Shared<T>(std::move(name), core::CellKind::atomic, initial, std::move(format)) {}
 
   // During set-up, for the insides of an abstract primitive: traces tell of that, and not of this.
-  void stands_for(std::string name) const { core::declare_stand_in(this->cell(), std::move(name)); }
+  void stands_for(const std::string& name) const { core::declare_stand_in(this->cell(), name); }
 
   T load(Order order = kSeqCst, Site site = Site::current()) const {
     return detail::from_word<T>(core::load(this->cell(), order, site));

@@ -1,6 +1,5 @@
 #include "questions/review/git.h"
 
-
 #include "support/files.h"
 #include "support/input_error.h"
 

@@ -1,7 +1,6 @@
 // Results for a CI system: JUnit XML, TAP, and one HTML page to keep as an artifact.
 #include <fmt/core.h>
 
-
 #include "reports/results/report.h"
 #include "reports/results/wording.h"
 #include "reports/trace/render.h"
