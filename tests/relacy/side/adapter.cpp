@@ -234,6 +234,8 @@ std::size_t declare_local(std::span<const std::byte> initial) {
   return model->first_locals.size() - initial.size();
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): core.h fixes the signature.
+void declare_stand_in(Cell /*cell*/, std::string /*name*/) {}
 void declare_identities(int /*threads*/) {}
 void begin_slot(int /*place*/) {}
 void end_slot() {}
@@ -314,6 +316,7 @@ void idle(Site /*site*/) {
 
 void progress() { model->progressed = true; }
 void reached(Label /*path*/) {}
+void remark(Label /*text*/) {}
 void measure(Label /*name*/, std::int64_t /*value*/) {}
 
 void fail(Label kind, Callback<std::string()> /*message*/) {
