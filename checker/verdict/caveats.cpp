@@ -1,5 +1,7 @@
 #include "verdict/caveats.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <iterator>
 
@@ -105,14 +107,14 @@ std::vector<std::string> assumptions(Program& program, const SearchOptions& opti
 
 void warn_of_checks(const Program& program, const SearchOptions& options, Decision& decision) {
   const Layout& layout = program.layout();
-  if (layout.has_idle_check && !has_checked(program, options, Moment::idle)) {
+  const auto warn = [&](std::string_view check, std::string_view why) {
     decision.warnings.push_back({Warning::Kind::check_never_ran,
-                                 "the idle check never ran, since the threads are never all idle"});
-  }
-  if (layout.has_end_check && !has_checked(program, options, Moment::end)) {
-    decision.warnings.push_back(
-        {Warning::Kind::check_never_ran, "the end check never ran, since no run ends"});
-  }
+                                 fmt::format("the {} {}, since {}", check, kCheckNeverRan, why)});
+  };
+  if (layout.has_idle_check && !has_checked(program, options, Moment::idle))
+    warn("idle", "the threads are never all idle");
+  if (layout.has_end_check && !has_checked(program, options, Moment::end))
+    warn("end", "no run ends");
 }
 
 void warn_of_reductions(const Guesses& guesses, const SearchOptions& options, Decision& decision) {

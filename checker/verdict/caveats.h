@@ -2,11 +2,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "verdict/decide.h"
 
 namespace lockcheck {
+
+// Each warning of the kind check_never_ran has these words, since a report keeps only its text.
+inline constexpr std::string_view kCheckNeverRan = "check never ran";
 
 std::vector<std::string> assumptions(Program& program, const SearchOptions& options,
                                      const Decision& decision);

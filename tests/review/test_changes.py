@@ -47,6 +47,15 @@ class Verdicts(SmallServer):
         self.edit((FLAG, "bool flag_enter", f"{setting}bool flag_enter"), (FLAG, "[side] = 1", "[side] = mark"))
         self.assertTrue(worse(self.report_on((FLAG, "mark, 1", "mark, 0"), code=1)))
 
+    def test_a_change_is_found_in_a_file_that_numbers_its_own_lines(self) -> None:
+        self.edit((FLAG, "bool flag_enter", "#line 100\nbool flag_enter"))
+        self.assertTrue(worse(self.report_on(NO_BARRIER, code=1)))
+
+    def test_a_pass_says_that_renumbered_constants_were_not_followed(self) -> None:
+        self.edit((PLAN, "int plan_cost", "enum {\n  NONE,\n  SPARE,\n  LOCKED,\n};\nint plan_cost"))
+        text = self.review(self.write("p.patch", self.diff((PLAN, "  SPARE,\n", ""))), code=0).stdout
+        self.assertIn("a change to an enum renumbers", " ".join(text.split()))
+
     def test_a_lost_path_is_worse(self) -> None:
         report = self.report_on((COUNTER, "return seen;", "return 0;"), code=1)
         self.assertEqual({each["after"] for each in report["checks"]}, {"path not reached"})
@@ -154,6 +163,8 @@ class LinesNotRun(SmallServer):
             ((COUNTER, "counter->value = 0; }", "counter->value = 0;\n  __atomic_thread_fence(5); }"), "counter_init", "added", "run only with no other process beside it"),
             ((LOCK, "__ATOMIC_RELEASE", "__ATOMIC_RELAXED"), "LockDrop", "added", "replaced by a stand-in"),
             ((HEADER, "SLOTS 16", "SLOTS 32"), "SLOTS", "added", "redefined by a harness"),
+            ((COUNTER, "    counter->value += STEP;", "#line 8\n    counter->value += 2;"), "counter_add", "added", "in a file with a #line"),
+            ((PLAN, "  int cost", '# 8 "src/core/counter.c"\n  int cost'), "", "added", "in a file with a #line"),
             ((HEADER, '"serialise"', '""'), "full_barrier", "added", "compiled to nothing"),
         ]:
             with self.subTest(edit):

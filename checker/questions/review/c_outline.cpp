@@ -201,6 +201,10 @@ bool Outline::hangs_on(const Token& token, std::string_view name) const {
   return token.text == name || tested_.contains({token.conditions, name});
 }
 
+bool Outline::is_renumbered() const {
+  return std::ranges::any_of(definitions_, &Definition::is_line_directive);
+}
+
 std::string Outline::text_of_line(std::uint32_t line) const {
   std::string_view text = std::string_view(source_).substr(line_starts_.at(line - 1));
   text = text.substr(0, text.find('\n'));

@@ -33,6 +33,10 @@ struct Definition {
     return names.empty() ? "" : std::string(names.front().text);
   }
   [[nodiscard]] bool is_directive() const { return tokens.front().text == kDirective; }
+  [[nodiscard]] bool is_line_directive() const {
+    return is_directive() && tokens.size() > 1 &&
+           (tokens[1].text == "line" || !tokens[1].is_name());
+  }
   [[nodiscard]] std::uint32_t first_line() const { return tokens.front().line; }
   [[nodiscard]] std::uint32_t last_line() const { return tokens.back().line; }
 };
@@ -49,6 +53,9 @@ class Outline {
 
   // If they do not, a definition may have been taken for a part of a function.
   [[nodiscard]] bool braces_balance() const { return braces_balance_; }
+
+  // It has a #line, so the compiler's numbers for the lines that ran are not these.
+  [[nodiscard]] bool is_renumbered() const;
 
  private:
   std::string source_;

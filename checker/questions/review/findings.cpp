@@ -7,6 +7,7 @@
 #include "questions/scenario/names.h"
 #include "support/names.h"
 #include "traces/json.h"
+#include "verdict/caveats.h"
 
 namespace lockcheck::review {
 namespace {
@@ -59,7 +60,7 @@ Result result_from(const Json& json, const Job& job, MemoryModel memory_model) {
   result.stats.executions = stats.at("executions");
   result.stats.peak_bytes = stats.at("peak_bytes");
   for (const std::string text : json.at("warnings")) {
-    const bool never_ran = text.find("never ran") != std::string::npos;
+    const bool never_ran = text.find(kCheckNeverRan) != std::string::npos;
     result.warnings.push_back(
         {never_ran ? Warning::Kind::check_never_ran : Warning::Kind::reduction_given_up, text});
   }

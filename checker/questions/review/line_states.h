@@ -20,6 +20,7 @@ enum class LineState : std::uint8_t {
   not_compiled,  // an #if hides it, or it is dead or does nothing in this build
   replaced,      // a stand-in takes the place of its function
   redefined,     // a harness gives its macro another value
+  renumbered,    // its file has a #line
 };
 
 // By line, for each that has a token.

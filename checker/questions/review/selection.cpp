@@ -17,7 +17,8 @@ bool may_have_run(const std::string& file, const FileChange& change, const CodeR
   for (const ChangedLines* side : {&change.removed, &change.added}) {
     for (const auto& [number, lines] : side->by_definition) {
       const Definition& definition = side->outline->definitions()[number];
-      if (definition.kind != Definition::Kind::function || !side->outline->braces_balance())
+      if (definition.kind != Definition::Kind::function || !side->outline->braces_balance() ||
+          side->outline->is_renumbered())
         return true;
       // What seems to be a function's head may begin with a macro that defines something else.
       const auto body = std::ranges::find(definition.tokens, "{", &Token::text);

@@ -27,6 +27,11 @@ class LineJudge {
                                      const Definition& definition,
                                      const std::set<std::uint32_t>& lines) {
     std::vector<UnrunLine> unrun;
+    if (outline.is_renumbered()) {
+      for (const std::uint32_t line : lines)
+        unrun.push_back({line, outline.text_of_line(line), LineState::renumbered});
+      return unrun;
+    }
     if (definition.kind == Kind::no_code ||
         (definition.kind == Kind::unknown && !index_.must_be_run(file, definition)))
       return unrun;
@@ -46,7 +51,8 @@ class LineJudge {
 
   bool matters(const std::string& file, const Definition& definition,
                const std::set<std::uint32_t>& lines) {
-    if (index_.must_be_run(file, definition)) return true;
+    // A #line can give what runs the name of any other file.
+    if (definition.is_line_directive() || index_.must_be_run(file, definition)) return true;
     if (definition.kind == Kind::function || definition.kind == Kind::type) return false;
     const bool is_local = file.ends_with(".c") && (definition.kind != Kind::variable ||
                                                    definition.tokens.front().text == "static");
@@ -185,13 +191,20 @@ class LineJudge {
   std::set<std::tuple<std::string, std::string, MemoryModel>> asked_;
 };
 
+void add_if_new(const std::vector<UnrunLine>& not_under_weak_memory, UnrunLines& unrun) {
+  for (UnrunLine line : not_under_weak_memory) {
+    line.why = LineState::only_under_sc;
+    if (std::ranges::count(unrun.lines, line.number, &UnrunLine::number) == 0)
+      unrun.lines.push_back(line);
+  }
+}
+
 }  // namespace
 
 std::vector<UnrunLines> find_unrun_lines(const Changes& changes, const CheckedSide& before,
                                          const CheckedSide& after, bool needs_weak_memory) {
   std::array judges = {LineJudge(before, false), LineJudge(after, false)};
-  std::array strict_judges = {LineJudge(before, needs_weak_memory),
-                              LineJudge(after, needs_weak_memory)};
+  std::array weak_judges = {LineJudge(before, true), LineJudge(after, true)};
   std::vector<UnrunLines> all;
   for (const auto& [file, change] : changes) {
     const std::array sides = {&change.removed, &change.added};
@@ -204,12 +217,8 @@ std::vector<UnrunLines> find_unrun_lines(const Changes& changes, const CheckedSi
         const Definition& definition = outline.definitions()[number];
         UnrunLines unrun{file, definition.name(), side == 0, false,
                          judges.at(side).unrun_among(file, outline, definition, lines)};
-        for (UnrunLine line :
-             strict_judges.at(side).unrun_among(file, outline, definition, lines)) {
-          line.why = LineState::only_under_sc;
-          if (std::ranges::count(unrun.lines, line.number, &UnrunLine::number) == 0)
-            unrun.lines.push_back(line);
-        }
+        if (needs_weak_memory)
+          add_if_new(weak_judges.at(side).unrun_among(file, outline, definition, lines), unrun);
         if (unrun.lines.empty()) continue;
         std::ranges::sort(unrun.lines, {}, &UnrunLine::number);
         const auto changed = sides.at(side)->by_definition.find(number);

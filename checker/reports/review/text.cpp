@@ -188,7 +188,6 @@ std::string bounds(const Review& review) {
   std::map<std::string, std::string> sizes;
   std::vector<std::string> assumed = {"each harness uses the code as its callers do"};
   std::set<std::string> stand_ins;
-  constexpr std::string_view kStandIns = "stand-ins can take the place of ";
   for (const Comparison& each : review.comparisons) {
     const auto* result = std::get_if<Result>(&each.after);
     if (result == nullptr) continue;

@@ -65,7 +65,9 @@ std::string conclusion_of(const Review& review) {
         unrun);
   }
   if (std::ranges::count(review.changed, "", &ChangedDefinition::name) > 0)
-    rest += " A changed #include or declaration was checked only in the scenarios that compile it.";
+    rest +=
+        " A changed #include or declaration, and the constants that a change to an enum "
+        "renumbers, were checked only in the scenarios that compile them.";
   if (review.comparisons.empty()) return "PASSED: nothing that is checked has changed." + rest;
   return fmt::format(
       "PASSED: nothing got worse in the {} that the change affects, at the sizes below.{}",
@@ -79,14 +81,15 @@ std::string_view outcome_word(Outcome outcome) {
 }
 
 std::string_view why_unrun(LineState state) {
-  constexpr std::array<std::string_view, 8> kWords = {"run",
+  constexpr std::array<std::string_view, 9> kWords = {"run",
                                                       "run only with no other process beside it",
                                                       "run only without weak memory",
                                                       "run only in part",
                                                       "never run",
                                                       "compiled to nothing",
                                                       "replaced by a stand-in",
-                                                      "redefined by a harness"};
+                                                      "redefined by a harness",
+                                                      "in a file with a #line"};
   return kWords.at(static_cast<std::size_t>(state));
 }
 

@@ -5,9 +5,13 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace lockcheck {
+
+// An assumption begins so, and then lists the functions. A review merges such lists.
+inline constexpr std::string_view kStandIns = "stand-ins can take the place of ";
 
 struct CodeRun {
   // A branch or a call divides a line into parts, and each has a bit here.

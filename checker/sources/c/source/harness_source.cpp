@@ -269,8 +269,7 @@ std::vector<std::string> HarnessSource::assumed_by_runs() const {
   };
   std::set<std::string> replaced;
   for (const Symbol* symbol : world_->stand_ins_run) replaced.insert(symbol->name);
-  if (!replaced.empty())
-    all.push_back(fmt::format("stand-ins can take the place of {}", fmt::join(replaced, ", ")));
+  if (!replaced.empty()) all.push_back(fmt::format("{}{}", kStandIns, fmt::join(replaced, ", ")));
   std::ranges::copy(values_of(world_->racy), std::back_inserter(all));
   if (!world_->racy.all().empty())
     all.emplace_back(
