@@ -52,7 +52,7 @@ static void require_no_dangling_result(void) {
   for (int each = 0; each < handles; each++) {
     const PgAioHandle* handle = handle_of_owner(each);
     lc_require(handle->report_return == NULL || handle->resowner != NULL, "dangling-result",
-               "handle %d does", each);
+               "handle %d points to a result, and has no resource owner", each);
   }
 }
 
@@ -114,7 +114,7 @@ static void await_reads(bool check_first) {
     }
     require_step(block, FINISHED_LOCAL);
     require_result(block, &results[block]);
-    lc_require(pgaio_wref_check_done(reference), "wrong-step", "read %d is undone", block);
+    lc_require(pgaio_wref_check_done(reference), "wrong-step", "read %d had finished, and a check finds it running", block);
   }
 }
 

@@ -130,12 +130,12 @@ static void require_kept(const Transaction* transaction, TransactionId xid, void
 static void check_end(void) {
   for_each_xid(require_kept, NULL);
   lc_require(pg_atomic_read_u32(&ProcGlobal->clogGroupFirst) == NO_PROC, "left-in-group",
-             "the list is not empty");
+             "the group's list is not empty at the end");
   for (int number = 0; number < committers; number++) {
     PGPROC* proc = proc_of(number);
     lc_require(!proc->clogGroupMember && pg_atomic_read_u32(&proc->clogGroupNext) == NO_PROC,
                "left-in-group", "committer %d is marked or linked", number);
-    lc_require(*(int*)proc->sem == (number < stray_posts), "lost-post", "committer %d has %d",
+    lc_require(*(int*)proc->sem == (number < stray_posts), "lost-post", "committer %d's semaphore ends with %d posts",
                number, *(int*)proc->sem);
   }
 }

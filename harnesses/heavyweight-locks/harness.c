@@ -125,7 +125,7 @@ static void release_singly(void) {
         if (!EligibleForRelationFastPath(&tag, mode) && LockHasWaiters(&tag, mode, false))
           lc_reached("has-waiters");
         note_releasing(relation, mode);
-        lc_require(LockRelease(&tag, mode, false), "error", "it does not own a lock that it got");
+        lc_require(LockRelease(&tag, mode, false), "error", "LockRelease does not find a lock that was granted");
       }
     }
   }
@@ -133,7 +133,7 @@ static void release_singly(void) {
 
 static void accept_error(void) {
   if (error_was("deadlock")) {
-    lc_require(requests > 1 && workload != QUEUE_CYCLE, "false-deadlock", "it gets the ERROR");
+    lc_require(requests > 1 && workload != QUEUE_CYCLE, "false-deadlock", "a deadlock is reported where there can be none");
     lc_reached("deadlock-error");
   } else if (was_cancelled && error_was("the query was cancelled")) {
     lc_reached("cancelled");

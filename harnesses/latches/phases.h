@@ -32,7 +32,7 @@ static void finish_phase(int phase) {
   } else {
     lc_reached("not-elected");
   }
-  lc_require(count_at_work(phase, 0) == 0, "early-release", "phase %d is not over", phase);
+  lc_require(count_at_work(phase, 0) == 0, "early-release", "a worker leaves the barrier before phase %d is over", phase);
   lc_require(BarrierPhase(barrier) == phase + 1, "early-release", "the phase is not %d", phase + 1);
   if (phase > 0 && elected[phase - 1] > 0) lc_reached("saw-result");
 }
@@ -56,7 +56,7 @@ static void dynamic_worker(void) {
   int phase = BarrierAttach(barrier);
   if (phase > 0) lc_reached("joined-late");
   const int attached = BarrierParticipants(barrier);
-  lc_require(attached >= 1 && attached <= processes, "assertion", "%d are attached", attached);
+  lc_require(attached >= 1 && attached <= processes, "assertion", "the barrier counts %d participants", attached);
   for (; phase < rounds; phase++) {
     count_at_work(phase, 1);
     count_at_work(phase, -1);
@@ -68,7 +68,7 @@ static void dynamic_worker(void) {
 
 static void check_phases(void) {
   for (int phase = 0; phase < rounds; phase++) {
-    lc_require(elected[phase] == waited_for[phase], "election", "phase %d elects %d", phase,
+    lc_require(elected[phase] == waited_for[phase], "election", "phase %d elects %d workers", phase,
                elected[phase]);
   }
   lc_require(barrier->participants == (dynamic ? 0 : processes) && barrier->arrived == 0,

@@ -15,11 +15,11 @@ static void wait_on_latch(void) {
   const int events = WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (timeouts ? WL_TIMEOUT : 0);
   const int happened = WaitLatch(MyLatch, events, TIMEOUT_MS, 0);
   if (happened == WL_TIMEOUT) {
-    lc_require(milliseconds_waited >= TIMEOUT_MS, "wrong-event", "it times out early");
+    lc_require(milliseconds_waited >= TIMEOUT_MS, "wrong-event", "WaitLatch times out early");
     lc_reached("timed-out");
   } else {
-    lc_require(happened == WL_LATCH_SET, "wrong-event", "it returns %x", happened);
-    lc_require(MyLatch->is_set, "wrong-event", "the latch is not set");
+    lc_require(happened == WL_LATCH_SET, "wrong-event", "WaitLatch returns the events %x", happened);
+    lc_require(MyLatch->is_set, "wrong-event", "WaitLatch reports a latch that is not set");
     lc_reached("woken");
   }
   restart_clock();

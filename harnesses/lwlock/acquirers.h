@@ -66,7 +66,7 @@ static void flush_once(void) {
     use_and_release(LW_EXCLUSIVE);
   } else {
     lc_require(releases == NULL || count_releases(BEGUN, 0) > ended, "no-wait",
-               "it has not waited");
+               "LWLockAcquireOrWait gives up, and no holder has released the lock");
     lc_reached("waited-until-free");
   }
 }

@@ -55,7 +55,7 @@ static void watcher(void) {
       lc_reached("saw-free");
       break;
     }
-    lc_require(seen != old && seen <= steps, "assertion", "it is told that the value is now %d",
+    lc_require(seen != old && seen <= steps, "assertion", "LWLockWaitForVar reports %d as a new value",
                (int)seen);
     lc_reached("saw-value");
   }

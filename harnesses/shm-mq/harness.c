@@ -62,7 +62,7 @@ static bool quits(void) { return quitters && lc_maybe("detaches early"); }
 static void attach(int side) {
   if (handle == NULL) handle = shm_mq_attach(queue, NULL, NULL);
   if (!meet) return;
-  lc_require(shm_mq_wait_for_attach(handle) == SHM_MQ_SUCCESS, "false-detach", "nobody has left");
+  lc_require(shm_mq_wait_for_attach(handle) == SHM_MQ_SUCCESS, "false-detach", "shm_mq_wait_for_attach fails, though nobody has left");
   lc_require(shm_mq_get_sender(queue) == proc_of(0) && shm_mq_get_receiver(queue) == proc_of(1),
              "assertion", "the wait ends before the other side is set");
   lc_reached("met");
@@ -102,7 +102,7 @@ static void send_all(void) {
     if (quits()) return;
     flush = lc_maybe("forces a flush");
     if (!send_one(message, flush)) {
-      lc_require(queue->mq_detached, "false-detach", "the receiver is still attached");
+      lc_require(queue->mq_detached, "false-detach", "a send fails, though the receiver is still attached");
       lc_reached("receiver-gone");
       return;
     }
@@ -129,11 +129,11 @@ static bool receive_one(int message) {
     result = shm_mq_receive(handle, &size, &start, nowait);
   } while (must_retry(result));
   if (result == SHM_MQ_DETACHED) {
-    lc_require(queue->mq_detached, "false-detach", "the sender is still attached");
+    lc_require(queue->mq_detached, "false-detach", "a receive fails, though the sender is still attached");
     facts->had_at_detach = message + 1;
     return false;
   }
-  lc_require(message < messages, "wrong-message", "there is one too many");
+  lc_require(message < messages, "wrong-message", "more messages arrive than were sent");
   lc_require(size == length, "wrong-message", "message %d has %d bytes", message, (int)size);
   for (int place = 0; place < length; place++) {
     lc_require(((char*)start)[place] == byte_of(message, place), "wrong-message",
@@ -161,7 +161,9 @@ static void receiver(void) {
 
 static void check_end(void) {
   const int had = facts->had_at_detach - 1;
-  lc_require(had < 0 || had >= facts->sent, "lost-message", "it has %d of %d", had, facts->sent);
+  lc_require(had < 0 || had >= facts->sent, "lost-message",
+             "the receiver sees the detach when it has %d of the %d messages that were sent", had,
+             facts->sent);
 }
 
 static void start(int number) {

@@ -52,7 +52,7 @@ static void accept_messages(void);
 static void handle_message(SharedInvalidationMessage* message) {
   const int source = message->rc.dbId, change = message->rc.relId;
   lc_require(source < sources && change > last_message[source], "wrong-message",
-             "change %d of sender %d arrives", change, source);
+             "change %d of sender %d arrives out of turn", change, source);
   lc_require(change <= known[source] + 1, "skipped-message",
              "change %d of sender %d arrives, and the cache has only %d", change, source,
              known[source]);

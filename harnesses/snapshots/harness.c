@@ -80,7 +80,7 @@ static void end_transaction(TransactionId latest) {
   if (has_vacuums() && TransactionIdIsValid(snapshot.xmin)) require_protected(&snapshot);
   ProcArrayEndTransaction(MyProc, latest);
   lc_require(MyProc->xid == InvalidTransactionId && MyProc->xmin == InvalidTransactionId,
-             "left-running", "its xid is %u, and its xmin is %u", MyProc->xid, MyProc->xmin);
+             "left-running", "after its transaction, a PGPROC has xid %u and xmin %u", MyProc->xid, MyProc->xmin);
 }
 
 static void roll_back(TransactionId subxid) {
@@ -147,7 +147,7 @@ static void check_end(void) {
   }
   int posts = 0;
   for (int each = 0; each < MaxBackends; each++) posts += *(int*)ProcGlobal->allProcs[each].sem;
-  lc_require(posts == stray_posts, "lost-post", "they hold %d posts", posts);
+  lc_require(posts == stray_posts, "lost-post", "the semaphores end with %d posts", posts);
 }
 
 static void start(int number) {

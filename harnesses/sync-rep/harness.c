@@ -83,7 +83,7 @@ static int choose_trouble(void) {
 
 int LC_AROUND(WaitLatch)(Latch* latch, int events, long timeout, uint32 name) {
   /* The latch is set at the start, once by trouble, and once for each commit. */
-  lc_require(++waits <= commits + 2, "busy-wait", "this is wait %d of one commit", waits);
+  lc_require(++waits <= commits + 2, "busy-wait", "a backend waits on its latch %d times", waits);
   const int now = choose_trouble();
   if (now != NOTHING) trouble_met = now;
   if (now == EXIT) {
@@ -104,9 +104,9 @@ static void check_outcome(XLogRecPtr lsn, int mode) {
   } else if (*may_be_off) {
     lc_reached(waits > 0 ? "let-go" : "no-wait");
   } else {
-    lc_require(trouble_met != NOTHING, "not-replicated", "too few standbys have %d", (int)lsn);
+    lc_require(trouble_met != NOTHING, "not-replicated", "a wait ends, and too few standbys have LSN %d", (int)lsn);
     lc_require(trouble_met == CANCEL || (ProcDiePending && whereToSendOutput == DestNone),
-               "not-dying", "the commit at %d is not replicated", (int)lsn);
+               "not-dying", "a backend can still answer, and its commit at LSN %d is not replicated", (int)lsn);
     lc_reached("gave-up");
   }
 }
@@ -122,7 +122,7 @@ static void commit(XLogRecPtr lsn) {
   RESUME_INTERRUPTS();
   check_outcome(lsn, mode);
   lc_require(MyProc->syncRepState == SYNC_REP_NOT_WAITING && MyProc->syncRepLinks.next == NULL,
-             "left-queued", "its state is %d", MyProc->syncRepState);
+             "left-queued", "a backend that has stopped waiting is queued or marked, with syncRepState %d", MyProc->syncRepState);
   QueryCancelPending = false;
   waits = trouble_met = 0;
 }
