@@ -112,11 +112,13 @@ SearchOptions search_options(const SearchSettings& settings, MemoryModel memory_
 
 std::unique_ptr<Source> instantiate(const Scenario& scenario, MemoryModel memory_model,
                                     const SearchSettings& settings) {
-  const Inferences none{false, false, false, false, settings.inferences.warm_up};
+  Inferences inferences = settings.inferences;
+  if (!settings.options.reduce) inferences = {false, false, false, false, inferences.warm_up};
+  // Random runs store no states, and at a large size they never stop finding more that is live.
+  inferences.may_give_up_dead_state = settings.engine == Engine::random;
   try {
-    return scenario.model->instantiate(
-        scenario.under(memory_model).params,
-        {memory_model, settings.options.reduce ? settings.inferences : none, settings.notes_code});
+    return scenario.model->instantiate(scenario.under(memory_model).params,
+                                       {memory_model, inferences, settings.notes_code});
   } catch (const ParameterError& error) {
     const auto given = scenario.param_places.find(error.parameter());
     throw InputError(scenario.file, given != scenario.param_places.end() ? given->second : Place{},

@@ -143,6 +143,10 @@ class Errors(FrontEnd):
             with self.subTest(before):
                 self.assertIn(words, self.lockcheck(self.two(first, before=before), code=code).stderr)
 
+    def test_a_refusal_names_its_parameter(self) -> None:
+        scenario = self.two("", set_up='lc_refuse("fast", "it needs %d", 2);', before='LC_FLAG(fast, true, "go");\n')
+        self.assertIn("fast cannot have this value: it needs 2", self.lockcheck(scenario, code=2).stderr)
+
     def test_a_new_header_that_hides_another_counts(self) -> None:
         scenario = self.two('lc_require(CHAR_BIT == 8, "assertion", "no");', before='#include "limits.h"\n')
         self.lockcheck(scenario)
@@ -222,6 +226,16 @@ class Commands(FrontEnd):
             self.lockcheck("h.json", "--memory-model", "sc,tso,rc11", *flags)
             self.lockcheck(stale, *flags)
         self.lockcheck(stale, "--engine", "random")
+
+    def test_random_runs_do_not_start_again_for_each_value_that_proves_live(self) -> None:
+        first = """for (int each = 0; each < 40; each++) kept[each] = 7;
+            int which = lc_choose(40, "which");
+            for (int each = 0; each < 16; each++) __atomic_store_n(&records->count, 1, 0);
+            if (lc_choose(3000, "luck") == 0) lc_require(kept[which] == 7, "assertion", "it is lost");"""
+        scenario = self.two(first, "__atomic_load_n(&records->count, 0);", before="volatile long kept[40];")
+        result = self.result(scenario, "--engine", "random", "--max-time", "3", code=3)
+        self.assertEqual(result["kinds"], [])
+        self.assertLessEqual(result.get("restarts", 0), 2)
 
     def test_barriers(self) -> None:
         text = self.lockcheck("barriers", self.harness(MESSAGE, memory_model="rc11")).stdout

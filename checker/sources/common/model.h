@@ -20,6 +20,7 @@ struct Inferences {
   bool dead_state = true;
   bool symmetry = true;
   bool warm_up = true;
+  bool may_give_up_dead_state = false;  // if it makes the search start again and again
 };
 
 // What a source is wanted for.

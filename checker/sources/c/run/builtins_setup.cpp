@@ -92,7 +92,8 @@ Builtins::Result Builtins::assume() {
 
 Builtins::Result Builtins::refuse() {
   setting_up();
-  throw ParameterError(in_.text_at(argument(0)), formatted(1));
+  const std::string name = in_.text_at(argument(0));
+  throw ParameterError(name, fmt::format("{} cannot have this value: {}", name, formatted(1)));
 }
 
 Builtins::Result Builtins::show_bits() {

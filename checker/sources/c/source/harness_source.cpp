@@ -161,6 +161,10 @@ HarnessSource::HarnessSource(std::shared_ptr<const void> keep_alive, std::unique
 }
 
 void HarnessSource::revise(const std::string& lessons) {
+  constexpr unsigned kMostWrongDrops = 2;
+  if (inferences_.may_give_up_dead_state && liveness_.dropped_too_much() &&
+      ++wrong_drops_ == kMostWrongDrops)
+    inferences_.dead_state = false;
   if (!lessons.empty()) {
     WireReader in(std::as_bytes(std::span(lessons)));
     sharing_.load(in);

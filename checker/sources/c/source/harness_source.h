@@ -55,6 +55,7 @@ class HarnessSource final : public Source, public Environment, public NotesCode 
   WarmUp warm_up_;
   std::optional<Locations> locations_;
   bool is_outdated_ = false;
+  unsigned wrong_drops_ = 0;  // searches that dropped a byte which proved live
 
   std::deque<Interpreter> interpreters_;  // by thread. Each step is unpacked into one
 
