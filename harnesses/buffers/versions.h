@@ -77,6 +77,11 @@ static void start_buffer_manager(void) {
 #endif
 }
 
+/* A second failed write names its file in a warning, which nobody reads. */
+#if PG_VERSION_NUM < 180000
+char* LC_STAND_IN(GetRelationPath)(void) { return palloc(1); }
+#endif
+
 /* From 16 the resource owner does this. */
 static void abort_io(void) {
 #if PG_VERSION_NUM < 160000
