@@ -114,7 +114,8 @@ static void await_reads(bool check_first) {
     }
     require_step(block, FINISHED_LOCAL);
     require_result(block, &results[block]);
-    lc_require(pgaio_wref_check_done(reference), "wrong-step", "read %d had finished, and a check finds it running", block);
+    lc_require(pgaio_wref_check_done(reference), "wrong-step",
+               "read %d had finished, and a check finds it running", block);
   }
 }
 

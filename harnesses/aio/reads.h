@@ -47,7 +47,8 @@ static void stage_read(PgAioHandle* handle, uint8 block) {
 
 /* Each callback changes the result, so that the owner can tell that it went through both. */
 static PgAioResult finish_shared(PgAioHandle* handle, PgAioResult result, uint8 block) {
-  lc_require(result.result == sizeof(int), "wrong-result", "a callback is told that %d bytes were read", result.result);
+  lc_require(result.result == sizeof(int), "wrong-result",
+             "a callback is told that %d bytes were read", result.result);
   pages[block].is_valid = true;
   take_step(block, FINISHED_SHARED);
   result.result = pages[block].content;

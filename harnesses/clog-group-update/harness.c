@@ -135,8 +135,8 @@ static void check_end(void) {
     PGPROC* proc = proc_of(number);
     lc_require(!proc->clogGroupMember && pg_atomic_read_u32(&proc->clogGroupNext) == NO_PROC,
                "left-in-group", "committer %d is marked or linked", number);
-    lc_require(*(int*)proc->sem == (number < stray_posts), "lost-post", "committer %d's semaphore ends with %d posts",
-               number, *(int*)proc->sem);
+    lc_require(*(int*)proc->sem == (number < stray_posts), "lost-post",
+               "committer %d's semaphore ends with %d posts", number, *(int*)proc->sem);
   }
 }
 

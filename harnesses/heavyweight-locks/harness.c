@@ -125,7 +125,8 @@ static void release_singly(void) {
         if (!EligibleForRelationFastPath(&tag, mode) && LockHasWaiters(&tag, mode, false))
           lc_reached("has-waiters");
         note_releasing(relation, mode);
-        lc_require(LockRelease(&tag, mode, false), "error", "LockRelease does not find a lock that was granted");
+        lc_require(LockRelease(&tag, mode, false), "error",
+                   "LockRelease does not find a lock that was granted");
       }
     }
   }
@@ -133,7 +134,8 @@ static void release_singly(void) {
 
 static void accept_error(void) {
   if (error_was("deadlock")) {
-    lc_require(requests > 1 && workload != QUEUE_CYCLE, "false-deadlock", "a deadlock is reported where there can be none");
+    lc_require(requests > 1 && workload != QUEUE_CYCLE, "false-deadlock",
+               "a deadlock is reported where there can be none");
     lc_reached("deadlock-error");
   } else if (was_cancelled && error_was("the query was cancelled")) {
     lc_reached("cancelled");

@@ -38,8 +38,8 @@ static void note_held(int relation, LOCKMODE mode) {
   if (totals != NULL) __atomic_fetch_add(&totals->granted, 1, __ATOMIC_RELAXED);
   for (LOCKMODE other = 1; other <= MaxLockMode; other++) {
     lc_require(HOLDS_IN(others, other) == 0 || !DoLockModesConflict(mode, other), "conflict",
-               "a backend gets %s on relation %d, where another has %s", lock_mode_names[mode], relation,
-               lock_mode_names[other]);
+               "a backend gets %s on relation %d, where another has %s", lock_mode_names[mode],
+               relation, lock_mode_names[other]);
   }
 }
 

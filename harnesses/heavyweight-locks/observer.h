@@ -17,7 +17,8 @@ static void wait_for_lockers(void) {
   int count;
   const VirtualTransactionId* lockers = GetLockConflicts(&tag, AccessExclusiveLock, &count);
   if (own_databases) {
-    lc_require(count == 0, "false-holder", "GetLockConflicts names %d backends of other databases", count);
+    lc_require(count == 0, "false-holder", "GetLockConflicts names %d backends of other databases",
+               count);
     return;
   }
   for (int each = 0; each < count; each++) {

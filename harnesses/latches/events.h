@@ -67,7 +67,8 @@ static void waker(void) {
 }
 
 static void require_nobody_listed(ConditionVariable* variable) {
-  lc_require(proclist_is_empty(&variable->wakeup), "left-listed", "the condition variable still lists a waiter");
+  lc_require(proclist_is_empty(&variable->wakeup), "left-listed",
+             "the condition variable still lists a waiter");
   for (int number = 0; number < processes; number++) {
     const proclist_node link = proc_of(number)->cvWaitLink;
     lc_require(link.next == 0 && link.prev == 0, "left-listed", "a process's link is not cleared");

@@ -32,7 +32,8 @@ static void finish_phase(int phase) {
   } else {
     lc_reached("not-elected");
   }
-  lc_require(count_at_work(phase, 0) == 0, "early-release", "a worker leaves the barrier before phase %d is over", phase);
+  lc_require(count_at_work(phase, 0) == 0, "early-release",
+             "a worker leaves the barrier before phase %d is over", phase);
   lc_require(BarrierPhase(barrier) == phase + 1, "early-release", "the phase is not %d", phase + 1);
   if (phase > 0 && elected[phase - 1] > 0) lc_reached("saw-result");
 }
@@ -56,7 +57,8 @@ static void dynamic_worker(void) {
   int phase = BarrierAttach(barrier);
   if (phase > 0) lc_reached("joined-late");
   const int attached = BarrierParticipants(barrier);
-  lc_require(attached >= 1 && attached <= processes, "assertion", "the barrier counts %d participants", attached);
+  lc_require(attached >= 1 && attached <= processes, "assertion",
+             "the barrier counts %d participants", attached);
   for (; phase < rounds; phase++) {
     count_at_work(phase, 1);
     count_at_work(phase, -1);

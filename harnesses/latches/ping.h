@@ -18,7 +18,8 @@ static void wait_on_latch(void) {
     lc_require(milliseconds_waited >= TIMEOUT_MS, "wrong-event", "WaitLatch times out early");
     lc_reached("timed-out");
   } else {
-    lc_require(happened == WL_LATCH_SET, "wrong-event", "WaitLatch returns the events %x", happened);
+    lc_require(happened == WL_LATCH_SET, "wrong-event", "WaitLatch returns the events %x",
+               happened);
     lc_require(MyLatch->is_set, "wrong-event", "WaitLatch reports a latch that is not set");
     lc_reached("woken");
   }

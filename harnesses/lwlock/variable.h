@@ -55,8 +55,8 @@ static void watcher(void) {
       lc_reached("saw-free");
       break;
     }
-    lc_require(seen != old && seen <= steps, "assertion", "LWLockWaitForVar reports %d as a new value",
-               (int)seen);
+    lc_require(seen != old && seen <= steps, "assertion",
+               "LWLockWaitForVar reports %d as a new value", (int)seen);
     lc_reached("saw-value");
   }
   /* LWLockWaitForVar only loads, so ordering what is read next is left to its caller. */

@@ -62,7 +62,8 @@ static bool quits(void) { return quitters && lc_maybe("detaches early"); }
 static void attach(int side) {
   if (handle == NULL) handle = shm_mq_attach(queue, NULL, NULL);
   if (!meet) return;
-  lc_require(shm_mq_wait_for_attach(handle) == SHM_MQ_SUCCESS, "false-detach", "shm_mq_wait_for_attach fails, though nobody has left");
+  lc_require(shm_mq_wait_for_attach(handle) == SHM_MQ_SUCCESS, "false-detach",
+             "shm_mq_wait_for_attach fails, though nobody has left");
   lc_require(shm_mq_get_sender(queue) == proc_of(0) && shm_mq_get_receiver(queue) == proc_of(1),
              "assertion", "the wait ends before the other side is set");
   lc_reached("met");
@@ -102,7 +103,8 @@ static void send_all(void) {
     if (quits()) return;
     flush = lc_maybe("forces a flush");
     if (!send_one(message, flush)) {
-      lc_require(queue->mq_detached, "false-detach", "a send fails, though the receiver is still attached");
+      lc_require(queue->mq_detached, "false-detach",
+                 "a send fails, though the receiver is still attached");
       lc_reached("receiver-gone");
       return;
     }
@@ -129,7 +131,8 @@ static bool receive_one(int message) {
     result = shm_mq_receive(handle, &size, &start, nowait);
   } while (must_retry(result));
   if (result == SHM_MQ_DETACHED) {
-    lc_require(queue->mq_detached, "false-detach", "a receive fails, though the sender is still attached");
+    lc_require(queue->mq_detached, "false-detach",
+               "a receive fails, though the sender is still attached");
     facts->had_at_detach = message + 1;
     return false;
   }

@@ -123,7 +123,8 @@ static void check_end(void) {
     lc_require(!state->signaled, "left-behind", "slot %d's backend is idle", slot);
   }
   for (int number = 0; number < senders + readers; number++) staying += !visits(number);
-  lc_require(in_use == staying, "wrong-slots", "%d slots are in use, by %d backends", in_use, staying);
+  lc_require(in_use == staying, "wrong-slots", "%d slots are in use, by %d backends", in_use,
+             staying);
 }
 
 void lc_setup(void) {

@@ -80,7 +80,8 @@ static void end_transaction(TransactionId latest) {
   if (has_vacuums() && TransactionIdIsValid(snapshot.xmin)) require_protected(&snapshot);
   ProcArrayEndTransaction(MyProc, latest);
   lc_require(MyProc->xid == InvalidTransactionId && MyProc->xmin == InvalidTransactionId,
-             "left-running", "after its transaction, a PGPROC has xid %u and xmin %u", MyProc->xid, MyProc->xmin);
+             "left-running", "after its transaction, a PGPROC has xid %u and xmin %u", MyProc->xid,
+             MyProc->xmin);
 }
 
 static void roll_back(TransactionId subxid) {

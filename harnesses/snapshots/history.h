@@ -57,7 +57,8 @@ static void require_timely(unsigned finished, unsigned ended) {
   const unsigned early = finished & ~history->ending, late = ended & ~finished;
   lc_require(early == 0, "seen-too-early", "XID %u is taken for finished, and is still running",
              FIRST_XID + __builtin_ctz(early));
-  lc_require(late == 0, "seen-too-late", "XID %u is taken for running, and had ended", FIRST_XID + __builtin_ctz(late));
+  lc_require(late == 0, "seen-too-late", "XID %u is taken for running, and had ended",
+             FIRST_XID + __builtin_ctz(late));
 }
 
 static void take_checked_snapshot(Snapshot snapshot, unsigned own) {

@@ -37,7 +37,8 @@ static void vacuum(void) {
   LWLockRelease(ProcArrayLock);
   ask_for_horizon();
   ProcArrayEndTransaction(MyProc, InvalidTransactionId);
-  lc_require(MyProc->statusFlags == 0, "left-running", "after its transaction, a PGPROC still shows as a vacuum");
+  lc_require(MyProc->statusFlags == 0, "left-running",
+             "after its transaction, a PGPROC still shows as a vacuum");
   lc_reached("vacuumed");
 }
 

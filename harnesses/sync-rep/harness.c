@@ -104,9 +104,11 @@ static void check_outcome(XLogRecPtr lsn, int mode) {
   } else if (*may_be_off) {
     lc_reached(waits > 0 ? "let-go" : "no-wait");
   } else {
-    lc_require(trouble_met != NOTHING, "not-replicated", "a wait ends, and too few standbys have LSN %d", (int)lsn);
+    lc_require(trouble_met != NOTHING, "not-replicated",
+               "a wait ends, and too few standbys have LSN %d", (int)lsn);
     lc_require(trouble_met == CANCEL || (ProcDiePending && whereToSendOutput == DestNone),
-               "not-dying", "a backend can still answer, and its commit at LSN %d is not replicated", (int)lsn);
+               "not-dying",
+               "a backend can still answer, and its commit at LSN %d is not replicated", (int)lsn);
     lc_reached("gave-up");
   }
 }
@@ -122,7 +124,9 @@ static void commit(XLogRecPtr lsn) {
   RESUME_INTERRUPTS();
   check_outcome(lsn, mode);
   lc_require(MyProc->syncRepState == SYNC_REP_NOT_WAITING && MyProc->syncRepLinks.next == NULL,
-             "left-queued", "a backend that has stopped waiting is queued or marked, with syncRepState %d", MyProc->syncRepState);
+             "left-queued",
+             "a backend that has stopped waiting is queued or marked, with syncRepState %d",
+             MyProc->syncRepState);
   QueryCancelPending = false;
   waits = trouble_met = 0;
 }
