@@ -138,6 +138,9 @@ class Errors(FrontEnd):
             ("static void LC_AROUND(first)(void) {}\n", "", 2, "may not be static"),
             ("#define SIZE 16\n#define SIZE 4096\n", "", 2, "redefined"),
             ("__attribute__((constructor)) void early(void) {}\n", "", 4, "constructor"),
+            ("__attribute__((weak)) void target(void) {}\n", "target();", 4, "target is a weak symbol"),
+            ("__attribute__((weak)) int setting = 1;\n", "if (!setting) return;", 4, "setting is a weak symbol"),
+            ("__attribute__((weak)) void hook(void);\n", "if (!hook) return;", 4, "address of a weak symbol"),
             ("long target(void);\nint LC_STAND_IN(target)(void) { return -1; }\n", "target();", 4, "another type"),
         ]:
             with self.subTest(before):

@@ -79,10 +79,18 @@ std::set<std::string> Linker::units() const {
   return files;
 }
 
+// A weak definition is refused: any file could override it, also one that no scenario compiles, so
+// that a review would take a change to that file to affect nothing.
 llvm::GlobalValue* Linker::exported(const std::string& name) const {
   for (const auto& unit : units_) {
     llvm::GlobalValue* value = unit->getNamedValue(name);
-    if (value != nullptr && !value->isDeclaration() && !value->hasLocalLinkage()) return value;
+    if (value == nullptr || value->isDeclaration() || value->hasLocalLinkage()) continue;
+    if (value->hasWeakAnyLinkage())
+      throw Undefined(fmt::format(
+          "{} is a weak symbol, which another file could override. {}", name,
+          value->getValueType()->isFunctionTy() ? fmt::format("Write LC_STAND_IN({})", name)
+                                                : "Define it in the harness, and not as weak"));
+    return value;
   }
   return nullptr;
 }
@@ -203,8 +211,11 @@ Value Linker::value_of(llvm::Constant& constant) {
     return number->getZExtValue();
   if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant))
     return real->getValueAPF().bitcastToAPInt().getZExtValue();
-  if (auto* global = llvm::dyn_cast<llvm::GlobalValue>(&constant))
+  if (auto* global = llvm::dyn_cast<llvm::GlobalValue>(&constant)) {
+    // It is null if no file of the server defines it.
+    if (global->hasExternalWeakLinkage()) throw Unsupported("the address of a weak symbol");
     return start_of(symbol_of(*global).id);
+  }
 
   auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(&constant);
   if (expression == nullptr) throw Unsupported("the address of a label");
