@@ -56,6 +56,19 @@ class Verdicts(SmallServer):
         text = self.review(self.write("p.patch", self.diff((PLAN, "  SPARE,\n", ""))), code=0).stdout
         self.assertIn("a change to an enum renumbers", " ".join(text.split()))
 
+    def test_a_weak_function_that_the_change_overrides_does_not_pass(self) -> None:
+        weak = "__attribute__((weak))\nvoid order(void) {\n  full_barrier();\n}\n"
+        self.edit((FLAG, "  full_barrier();", "  order();"), (FLAG, "bool flag_enter", f"{weak}bool flag_enter"))
+        report = self.report_on((PLAN, "int plan_cost", "void order(void) {}\nint plan_cost"), code=4)
+        self.assertIn("order is a weak symbol", report["checks"][0]["error"]["message"])
+
+    def test_a_pass_says_that_dropped_code_counts_as_run(self) -> None:
+        patch = self.write("p.patch", self.diff((COUNTER, "seen + STEP", "seen + (sizeof(long) == 4 ? 0 : STEP)")))
+        for each in ["text", "json", "junit", "tap", "html"]:
+            with self.subTest(each):
+                text = self.review(patch, "--format", each, code=0).stdout
+                self.assertIn("drops from within a line", " ".join(text.replace("#", "").split()))
+
     def test_a_lost_path_is_worse(self) -> None:
         report = self.report_on((COUNTER, "return seen;", "return 0;"), code=1)
         self.assertEqual({each["after"] for each in report["checks"]}, {"path not reached"})

@@ -97,7 +97,7 @@ HtmlReportEntry html_entry(const Entry& entry) {
     shown.other_traces = result->other_traces;
     shown.options.rerun = result->rerun;
   } else if (const auto& error = std::get<Error>(entry); error.status < Status::bad_input) {
-    shown.verdict = "not run";
+    shown.verdict = shown.as_expected ? "note" : "not run";
     shown.details = {error.problem};
     std::ranges::move(pieces_of(error.details, '\n'), std::back_inserter(shown.details));
   }
@@ -132,8 +132,10 @@ std::string results_as_tap(std::span<const Entry> entries) {
   for (const Entry& entry : entries) {
     const bool ok = status_of(entry) == Status::as_expected;
     tap += fmt::format("{} {} - {}\n", ok ? "ok" : "not ok", ++number, tap_name(title_of(entry)));
-    if (ok) continue;
-    if (std::holds_alternative<Result>(entry)) tap += tap_comments(printable(complaint_of(entry)));
+    if (std::holds_alternative<Result>(entry)) {
+      if (ok) continue;
+      tap += tap_comments(printable(complaint_of(entry)));
+    }
     tap += tap_comments(explanation_of(entry, Account::full));
   }
   return tap;

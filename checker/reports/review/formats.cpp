@@ -86,8 +86,8 @@ std::string review_in_format(const Review& review, std::string_view format) {
   for (const std::string& scenario : review.not_reached)
     entries.emplace_back(
         Error{Status::incomplete, scenario, {}, "the review stopped before it", std::nullopt});
-  // A report of tests that has none would look like a fault.
-  if (entries.empty() && format != "sarif")
+  // The conclusion of a pass states its limits. Besides, a report of no tests looks like a fault.
+  if (review.status() == Status::as_expected && format != "sarif")
     entries.emplace_back(
         Error{Status::as_expected, "review", {}, conclusion_of(review), std::nullopt});
   return std::ranges::find(kFormats, format, &Format::name)->render(entries);

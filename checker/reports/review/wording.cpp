@@ -70,7 +70,8 @@ std::string conclusion_of(const Review& review) {
         "renumbers, were checked only in the scenarios that compile them.";
   if (review.comparisons.empty()) return "PASSED: nothing that is checked has changed." + rest;
   return fmt::format(
-      "PASSED: nothing got worse in the {} that the change affects, at the sizes below.{}",
+      "PASSED: nothing got worse in the {} that the change affects, at the sizes below. Code that "
+      "the compiler drops from within a line counts as run with that line.{}",
       scenarios_that(review, Status::as_expected), rest);
 }
 
