@@ -1,7 +1,5 @@
-# Under the sanitizers, optimising doubles a file's build time. Only a search's inner loops have it.
-foreach(layer source_cpp_runtime validator)
-  target_compile_options(lockcheck_${layer} PRIVATE -O0)
-endforeach()
+# Under the sanitizers, optimising doubles a file's build time. The layers must keep it, because Clang
+# refuses an optimised precompiled header in a file that is not optimised.
 target_compile_options(lockcheck_models PRIVATE -O0)
 
 if(LOCKCHECK_TESTS)
